@@ -251,8 +251,8 @@ BEGIN em4_sha512_masked
 .Lmix: /* SUM has W[t], and becomes T1. */
     ldr.w   r4, [sp, #PLACE]
     ldr.w   r5, [sp, #CONSTANTS]
-    add     r4, r5, r4, lsr #1
-    ldrd    r4, r5, [r4]
+    add     r5, r5, r4, lsr #1
+    ldrd    r4, r5, [r5]
     BOTH    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r4, r5
     LOAD_STATE r4, r5, r6, r7, E
     ADD_SIGMA 14, 18, 41, 1
@@ -286,9 +286,9 @@ BEGIN em4_sha512_masked
     LOAD_SUM RHO
     ADD_STATE 0
     ldrd    r4, r5, [sp, #PLACE]        /* and DIGEST */
-    ldr     r6, [sp, #INITIAL]
-    add     r6, r4
-    ldrd    r6, r7, [r6]
+    ldr     r7, [sp, #INITIAL]
+    add     r7, r4
+    ldrd    r6, r7, [r7]
     BOTH    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r6, r7
     ldrd    r6, r7, [r5, #32]
     rev     r6, r6
