@@ -1,8 +1,9 @@
 """Compiles and links a tree of sources that is held in memory, caching each object."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -66,16 +67,32 @@ class Program:
         contents = [fingerprint(path, self._files[path]) for path in sorted(needed)]
         return fingerprint(self._toolchain.version, *self._compile, unit, *contents) + ".o"
 
+    @contextmanager
+    def _folder(self) -> Iterator[Path]:
+        """A temporary one that holds the files."""
+        with TemporaryDirectory() as name:
+            for path, data in self._files.items():
+                Path(name, path).parent.mkdir(parents=True, exist_ok=True)
+                Path(name, path).write_bytes(data)
+            yield Path(name)
+
+    def preprocessed(self, unit: str) -> str:
+        """A source file, with its headers included and its macros expanded."""
+
+        def make(output: Path) -> None:
+            with self._folder() as folder:
+                run_tool([*self._compile, "-E", unit, "-o", output], folder)
+
+        name = self._objects[unit].removesuffix(".o") + ".i"
+        return cached(name, make).read_text("utf-8", errors="replace")
+
     def link(self, suffix: str, arguments: Sequence[str] = (), script: str = "") -> Path:
         """The linked file, in the cache. `script` is the text of a linker script."""
         command = [*self._toolchain.linker, *(("-T", "link.ld") if script else ())]
 
         def make(output: Path) -> None:
-            with TemporaryDirectory() as name, ThreadPoolExecutor(os.cpu_count()) as pool:
-                folder = Path(name)
-                for path, data in {**self._files, "link.ld": script.encode()}.items():
-                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                    (folder / path).write_bytes(data)
+            with self._folder() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+                (folder / "link.ld").write_bytes(script.encode())
                 objects = list(pool.map(lambda unit: self._object(unit, folder), self._objects))
                 run_tool([*command, *objects, *arguments, "-o", output], folder)
 

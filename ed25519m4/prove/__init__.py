@@ -5,7 +5,9 @@ Each module uses only those before it:
     numbers, arithmetic, bitwise    what a word holds, as an exact polynomial in unknown integers
     solver, witnesses               decide ranges and congruences of such polynomials, with Z3
     code, state, semantics, machine run Thumb-2 instructions on them
-    contracts, routines             what each arithmetic routine promises, and its proof
+    contracts, routines             what each routine within the assembly promises, and its proof
+    predicates, expressions         what the conditions in a kernel's contract say
+    wrappers, calls                 read that contract from the C, and hold the kernel to it
     residues, elements, points      the point formulas, as polynomials mod p over those promises
     proofs/, plan                   the claims about each kernel
     campaign, counterexamples       run them all, and turn a failure into a case for the fuzzer

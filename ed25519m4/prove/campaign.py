@@ -21,6 +21,7 @@ from ed25519m4.profiles import Profile
 from ed25519m4.prove.code import Code
 from ed25519m4.prove.failure import NotProvedError, current_address
 from ed25519m4.prove.plan import Proof, all_proofs
+from ed25519m4.prove.wrappers import wrapper_sources
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,12 @@ class Subject:
     """A build's image, which is the one that the fuzzer runs, and the proofs that apply to it."""
 
     def __init__(self, build: Build) -> None:
-        if build.is_checked:
-            raise Error("the checking build is never shipped: prove it without ED25519M4_CHECKED")
         self.build, firmware = build, Firmware.of(build)
         self.image = firmware.link([*declarations(build.source).functions])
-        self.code = Code.of(self.image)
+        # The image tells, since options.h can ask for that build too. Its kernels would pass for C.
+        if "em4_contract_broken" in self.image.symbols:
+            raise Error("the checking build is never shipped: prove it without ED25519M4_CHECKED")
+        self.code = Code.of(self.image, wrapper_sources(build))
         self.assembly = instructions(self.image)
 
     def _is_c(self, address: int) -> bool:
@@ -96,7 +98,9 @@ class Report:
 
     def unmet(self, proof: Proof) -> list[str]:
         """The routines whose contracts the proof assumes, and which are not proved."""
-        return [x.routine for x in self.failures if x.routine in proof.assumes]
+        return [
+            x.routine for x in self.proofs if x.routine in proof.assumes and not self.is_proved(x)
+        ]
 
     def is_proved(self, proof: Proof) -> bool:
         outcome = self.outcomes.get(proof.routine)

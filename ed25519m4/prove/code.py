@@ -51,21 +51,27 @@ def decode(encoding: bytes) -> Instruction:
 
 
 class Code:
-    """Bytes of flash, and their symbols. `visited` gathers the addresses that proofs have run."""
+    """Bytes of flash, their symbols, and the C that states their contracts: see wrappers.py.
 
-    def __init__(self, start: int, flash: bytes, symbols: Mapping[str, int]) -> None:
-        self._start, self._flash, self.symbols = start, flash, symbols
+    `visited` gathers the addresses that proofs have run.
+    """
+
+    def __init__(
+        self, start: int, flash: bytes, symbols: Mapping[str, int], wrappers: tuple[str, ...] = ()
+    ) -> None:
+        self._start, self._flash, self.symbols, self.wrappers = start, flash, symbols, wrappers
         self.visited: set[int] = set()
         self.deadline = math.inf  # in this thread's processor time
 
     @classmethod
-    def of(cls, image: Image, patches: Mapping[int, bytes] | None = None) -> "Code":
-        """`patches` replace instructions, by address."""
-        start, original = code_of(image)
-        flash = bytearray(original)
-        for address, encoding in (patches or {}).items():
-            flash[address - start : address - start + len(encoding)] = encoding
-        return cls(start, bytes(flash), {name: at & ~1 for name, at in image.symbols.items()})
+    def of(cls, image: Image, wrappers: tuple[str, ...]) -> "Code":
+        return cls(*code_of(image), {name: at & ~1 for name, at in image.symbols.items()}, wrappers)
+
+    def patched(self, address: int, encoding: bytes) -> "Code":
+        """The same, with another instruction at the address."""
+        flash, at = bytearray(self._flash), address - self._start
+        flash[at : at + len(encoding)] = encoding
+        return Code(self._start, bytes(flash), self.symbols, self.wrappers)
 
     def fetch(self, address: int) -> bytes:
         if not 0 <= address - self._start < len(self._flash):

@@ -1,8 +1,8 @@
-"""What each arithmetic routine promises: its operands' ranges, its results, and what it keeps.
+"""What the routines that only assembly calls promise: their ranges, results, and what they keep.
 
 A contract is used twice. routines.py proves it on the routine's instructions. elements.py lets it
-stand for the routine within a point formula, where it checks each operand's range. The ranges of
-the calls from C are those that kernel_contracts.c and limb_contracts.c assert in a checking build.
+stand for the routine within a point formula, where it checks each operand's range. A kernel that C
+calls has its contract in C instead, and calls.py takes it from there.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ed25519m4.listing.effects import FPU_REGISTERS
 from ed25519m4.profiles import Profile
+from ed25519m4.prove.state import CONDITION_FLAGS
 from ed25519m4.reference.field import P
 
 # The largest value of each range.
@@ -19,7 +20,6 @@ ANY = 2**256 - 1
 ELEMENT = 2 * P  # an em4_fe
 TIGHT = 2**255 + 2**242 - 1
 FROZEN = P - 1
-FACTOR = 2**17 - 1
 
 
 class Cell(NamedTuple):
@@ -62,7 +62,7 @@ class Contract:
     """The routine changes nothing but its results, what it `clobbers`, and the stack below sp.
 
     It touches no memory but the places named here. Those that lie at different registers do not
-    overlap, except that with `in_place` a result may be the very same object as an operand.
+    overlap.
     """
 
     routine: str
@@ -70,8 +70,6 @@ class Contract:
     results: tuple[Result, ...]
     clobbers: Place
     copies: Mapping[Cell, Cell] = field(default_factory=dict)  # to, from
-    constants: Mapping[str, int] = field(default_factory=dict)  # what registers must hold
-    in_place: bool = False
     fuzzed_as: str = ""  # the fuzzer's operation that runs it on operands of the same names
 
     @cached_property
@@ -83,11 +81,7 @@ class Contract:
 
 
 ACCUMULATOR = registers(*(f"r{n}" for n in range(8)))
-_FLAGS = ("N", "Z", "C", "V")
-_SCRATCH = registers("r8", "r9", "r10", "r11", "r12", "lr", *_FLAGS)
-_CALLER_SAVED = registers(
-    *("r0", "r1", "r2", "r3", "r12", "lr", *_FLAGS, "GE0", "GE1", "GE2", "GE3"), *FPU_REGISTERS[:16]
-)
+_SCRATCH = registers("r8", "r9", "r10", "r11", "r12", "lr", *CONDITION_FLAGS)
 
 
 def accumulator_contracts(profile: Profile) -> list[Contract]:
@@ -135,7 +129,7 @@ def accumulator_contracts(profile: Profile) -> list[Contract]:
         ),
         Contract(
             "em4_accumulator_add_multiple",
-            {"a": a, "b": b, "factor": Operand(registers("r9"), FACTOR, scale=2)},
+            {"a": a, "b": b, "factor": Operand(registers("r9"), 2**17 - 1, scale=2)},
             gives(lambda a, b, factor: a + factor * b),
             all_but_r11 + return_address,
         ),
@@ -162,41 +156,7 @@ def accumulator_contracts(profile: Profile) -> list[Contract]:
     ]
 
 
-def _from_c(
-    routine: str, fuzzed_as: str, formula: Callable[..., Any], most: int = ELEMENT, **more: Operand
-) -> Contract:
-    """routine(out, a, ...)"""
-    operands = {"a": Operand(at("r1"), ELEMENT), **more}
-    result = Result(at("r0"), formula, most)
-    return Contract(routine, operands, (result,), _CALLER_SAVED, in_place=True, fuzzed_as=fuzzed_as)
-
-
-_B = Operand(at("r2"), ELEMENT)
-FIELD_KERNELS = (
-    _from_c("em4_fe_add", "em4_fe_add", lambda a, b: a + b, b=_B),
-    _from_c("em4_fe_sub", "em4_fe_sub", lambda a, b: a - b, b=_B),
-    _from_c("em4_fe_mul", "em4_fe_mul", lambda a, b: a * b, b=_B),
-    _from_c("em4_fe_freeze", "em4_fe_freeze", lambda a: a, FROZEN),
-)
-SQUARE_ONCE = replace(
-    _from_c("em4_fe_square", "em4_fe_square", lambda a: a * a), constants={"r2": 1}
-)
-
-# The Cortex-M3's arithmetic, in armv7m/.
-LIMB_ROUTINES = (
-    _from_c("em4_limbs_load", "", lambda a: a),
-    _from_c("em4_limbs_store", "", lambda a: a),
-    _from_c("em4_limbs_add", "em4_fe_add", lambda a, b: a + b, b=_B),
-    _from_c("em4_limbs_sub", "em4_fe_sub", lambda a, b: a - b, b=_B),
-    _from_c("em4_limbs_mul", "em4_fe_mul", lambda a, b: a * b, b=_B),
-    _from_c("em4_limbs_square", "em4_fe_square", lambda a: a * a),
-    _from_c(
-        "em4_limbs_scale",
-        "",
-        lambda a, factor: a * factor,
-        factor=Operand(registers("r2"), FACTOR),
-    ),
-)
+# The Cortex-M3's products, in armv7m/.
 _X, _Y = Operand(at("sp", 4), 2**128 - 1), Operand(at("sp", 4, 16), 2**128 - 1)
 HALF_PRODUCTS = (
     Contract(
@@ -212,27 +172,3 @@ HALF_PRODUCTS = (
         _SCRATCH,
     ),
 )
-
-
-def muladd(count: int) -> Contract:
-    """em4_words_muladd(sum, x, count, factor), for one count."""
-    most = 2 ** (32 * count) - 1
-    return Contract(
-        "em4_words_muladd",
-        {
-            "total": Operand(at("r0", count), most),
-            "x": Operand(at("r1", count), most),
-            "factor": Operand(at("r3", 4), 2**128 - 1),
-        },
-        (
-            Result(
-                at("r0", count + 4),
-                lambda total, x, factor: total + x * factor,
-                2 ** (32 * (count + 4)) - 1,
-                modulus=0,
-            ),
-        ),
-        _CALLER_SAVED,
-        constants={"r2": count},
-        fuzzed_as="em4_words_muladd",
-    )

@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ed25519m4.prove.bitwise import Bit
+from ed25519m4.prove.calls import Call
 from ed25519m4.prove.contracts import ELEMENT, Contract, Result
 from ed25519m4.prove.failure import current_address, require
 from ed25519m4.prove.machine import Machine
@@ -52,22 +53,27 @@ class Elements:
         """Assumes that these words are an element with that residue."""
         self._elements[_key(words)] = Element(residue, most)
 
-    def new(self, residue: Residue, most: int = ELEMENT) -> list[Number]:
+    def new(self, residue: Residue, most: int) -> list[Number]:
         """The words of any element that has the residue."""
         words = unknown_words(8, most)
         self.declare(words, residue, most)
-        self._by_lowest_word[min(words[0].variables)] = words, residue
+        self._by_lowest_word |= dict.fromkeys(words[0].variables, (words, residue))
         return words
 
-    def fill(self, region: Region, residues: Iterable[Residue]) -> None:
-        region.fill(word for residue in residues for word in self.new(residue))
+    def fill(self, call: Call, region: Region, residues: Iterable[Residue]) -> None:
+        """With any words that have these residues, and that the kernel's contract allows."""
+        for i, residue in enumerate(residues):
+            region.fill(self.new(residue, call.most(region, 32 * i)), 32 * i)
 
     def outputs(self, region: Region, count: int, offset: int = 0) -> list[Residue]:
-        """The residues of consecutive elements, which must be in range."""
-        starts = range(offset, offset + 32 * count, 32)
-        found = [self.read(region.read_words(8, start)) for start in starts]
-        require(all(x.most <= ELEMENT for x in found), f"each element of {region.name} is in range")
-        return [x.residue for x in found]
+        """The residues of consecutive elements. The solver is told what is known of their ranges,
+        from which the kernel's contract must then follow."""
+        residues = []
+        for start in range(offset, offset + 32 * count, 32):
+            residue, most = self.read(words := region.read_words(8, start))
+            number_in(self._machine, words).within(0, most).note()
+            residues.append(residue)
+        return residues
 
     def sign_of(self, bit: Bit) -> Residue:
         """-1 to the power of an XOR of digits."""

@@ -53,14 +53,16 @@ class Machine(State):
         require(routine in self.code.symbols, f"the image has {routine}")
         return self.code.symbols[routine]
 
-    def call(
-        self, routine: str, *arguments: Number | int, keeps: Iterable[str] = CALLEE_SAVED
-    ) -> None:
-        """Runs a routine until it returns, and checks the registers that it must keep."""
-        for i, argument in enumerate(arguments):
+    def call(self, routine: str, *arguments: Number | int) -> None:
+        """Runs a routine until it returns, by the procedure call standard."""
+        for i, argument in enumerate(arguments[:4]):
             self[f"r{i}"] = argument
-        before = {register: self[register].key() for register in keeps}
-        self.run(self.address_of(routine))
+        self.stack.fill(map(Number.of, arguments[4:]))
+        self.run_keeping(CALLEE_SAVED, self.address_of(routine))
+
+    def run_keeping(self, registers: Iterable[str], address: int, until: int = RETURNED) -> None:
+        before = {register: self[register].key() for register in registers}
+        self.run(address, until)
         for register, key in before.items():
             require(self[register].key() == key, f"it keeps {register}")
 

@@ -20,7 +20,6 @@ from ed25519m4.fuzz.mutants import Mutant, choose_mutants, hunt, opened
 from ed25519m4.profiles import PROFILES
 from ed25519m4.progress import progress_bar
 from ed25519m4.prove.campaign import Subject, attempt
-from ed25519m4.prove.code import Code
 
 Coverage = Mapping[str, frozenset[int]]  # the addresses that each proof runs, quickest proof first
 _SECONDS = 60.0
@@ -38,7 +37,7 @@ def coverage(subject: Subject, *patterns: str) -> Coverage:
 def refusal(build: Build, covered: Coverage, mutant: Mutant) -> str | None:
     """The claim that fails with the mutant in place, if one does."""
     address = mutant.instruction.address
-    code = Code.of(_subject(build).image, {address: mutant.encoding})
+    code = _subject(build).code.patched(address, mutant.encoding)
     outcomes = (attempt(code, build.profile, x, _SECONDS) for x in covered if address in covered[x])
     return next((outcome.failed for outcome in outcomes if outcome.failed), None)
 

@@ -1,14 +1,16 @@
 """Every proof, and which of them an image needs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from ed25519m4.backends.reference_kernels import protected_shape
+from ed25519m4.fuzz import OPERATIONS
 from ed25519m4.profiles import Profile
 from ed25519m4.prove import contracts
 from ed25519m4.prove.code import Code
-from ed25519m4.prove.proofs import curve, divsteps, loops, sha512
+from ed25519m4.prove.numbers import Number
+from ed25519m4.prove.proofs import arithmetic, curve, divsteps, loops, sha512
 from ed25519m4.prove.routines import prove_contract
 from ed25519m4.reference.comb import Shape
 
@@ -27,10 +29,16 @@ class Proof:
     assumes: tuple[str, ...] = ()
 
 
-def _of_contract(contract: contracts.Contract, *callees: contracts.Contract) -> Proof:
-    prove = partial(prove_contract, contract=contract, callees=callees)
-    names = tuple(callee.routine for callee in callees)
-    return Proof(contract.routine, "its contract", prove, contract.fuzzed_as, names)
+def _of_contract(contract: contracts.Contract) -> Proof:
+    prove = partial(prove_contract, contract=contract)
+    return Proof(contract.routine, "its contract", prove, contract.fuzzed_as)
+
+
+def _of_formulas(formulas: Mapping[str, Callable[..., Number]], *assumes: str) -> Iterator[Proof]:
+    for routine, formula in formulas.items():
+        prove = partial(arithmetic.prove_formula, routine=routine, formula=formula)
+        kernel = routine.replace("_limbs_", "_fe_")
+        yield Proof(routine, "its contract", prove, kernel if kernel in OPERATIONS else "", assumes)
 
 
 def _each(*proofs: Callable[[Code], None]) -> Callable[[Code], None]:
@@ -72,18 +80,18 @@ def all_proofs(profile: Profile) -> dict[str, Proof]:
     """By routine, for every kernel set. A routine comes after those that it assumes."""
     field = [*map(_of_contract, contracts.accumulator_contracts(profile))]
     halves = contracts.HALF_PRODUCTS
-    muladds = (partial(prove_contract, contract=contracts.muladd(n)) for n in _MULADD_COUNTS)
+    muladds = (partial(arithmetic.prove_muladd, count=n) for n in _MULADD_COUNTS)
     proofs = [
         *field,
-        *map(_of_contract, contracts.FIELD_KERNELS),
+        *_of_formulas(arithmetic.FIELD_KERNELS),
         Proof(
             "em4_fe_square",
             "its contract, for 1 to 3 squarings",
-            _each(partial(prove_contract, contract=contracts.SQUARE_ONCE), loops.prove_squarings),
+            loops.prove_squarings,
             "em4_fe_square",
         ),
         *map(_of_contract, halves),
-        *(_of_contract(contract, *halves) for contract in contracts.LIMB_ROUTINES),
+        *_of_formulas(arithmetic.LIMB_ROUTINES, *(x.routine for x in halves)),
         Proof(
             "em4_words_muladd",
             "its contract, for 1 to 9 words",

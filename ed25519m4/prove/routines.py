@@ -8,9 +8,9 @@ from ed25519m4.prove.contracts import ANY, ELEMENT, FROZEN, TIGHT, Cell, Contrac
 from ed25519m4.prove.failure import require
 from ed25519m4.prove.machine import Machine
 from ed25519m4.prove.numbers import Number, joined, unknown_words
-from ed25519m4.prove.solver import UnprovedError, cases, prove_at_most, prove_multiple
+from ed25519m4.prove.solver import Case, cases, prove_at_most, prove_multiple
 from ed25519m4.prove.state import REGISTERS, Region
-from ed25519m4.prove.witnesses import witnesses
+from ed25519m4.prove.witnesses import with_witnesses
 from ed25519m4.reference.field import P
 
 _RANGES = {ELEMENT: "at most 2p", TIGHT: "tight", FROZEN: "below p", ANY: "below 2^256"}
@@ -30,7 +30,7 @@ class Places:
         require(all(x.aligned for x, _ in self._objects.values()), "each operand is aligned")
         for (x, (one, start)), (y, (other, other_start)) in combinations(self._objects.items(), 2):
             meet = one is other and start < other_start + ends[y] and other_start < start + ends[x]
-            may_meet = one in other.may_overlap or other in one.may_overlap
+            may_meet = one.may_meet(other) or other.may_meet(one)
             require(not (meet or may_meet), f"[{x}] and [{y}] do not overlap in {contract.routine}")
 
     def read(self, place: Iterable[Cell]) -> list[Number]:
@@ -79,7 +79,6 @@ def stand_in(
         for each in contract.results:
             places.write(each.place, result(each, values))
 
-    assert not contract.constants
     if contract.routine in machine.code.symbols:
         machine.stand_ins[machine.address_of(contract.routine)] = call
 
@@ -104,10 +103,16 @@ def number_in(machine: Machine, words: Iterable[Number]) -> Number:
     return joined(map(machine.words.unsigned, words))
 
 
-def prove_result(got: Number, expected: Number, modulus: int, most: int, name: str) -> None:
+def prove_value(
+    got: Number, expected: Number, modulus: int, name: str, case: Case | None = None
+) -> None:
     suffix = {0: "", P: " mod p"}.get(modulus, f" mod {modulus:#x}")
+    prove_multiple(got - expected, modulus, f"{name} is right{suffix}", case)
+
+
+def prove_result(got: Number, expected: Number, modulus: int, most: int, name: str) -> None:
     for case in cases(got - expected):
-        prove_multiple(got - expected, modulus, f"{name} is right{suffix}", case)
+        prove_value(got, expected, modulus, name, case)
         prove_at_most(got, most, f"{name} is {range_name(most)}", case)
 
 
@@ -121,14 +126,9 @@ def _allocate(machine: Machine, contract: Contract) -> dict[str, Region]:
     return regions
 
 
-def prove_contract(code: Code, contract: Contract, callees: Iterable[Contract] = ()) -> None:
-    """The routines of `callees` are taken by their contracts, and all others are run."""
+def prove_contract(code: Code, contract: Contract) -> None:
     machine = Machine(code, stack_bytes=contract.extents.get("sp", 0))
-    for callee in callees:
-        stand_in_exactly(machine, callee)
     regions = _allocate(machine, contract)
-    for register, constant in contract.constants.items():
-        machine[register] = constant
     places, operands = Places(machine, contract), {}
     for name, (place, most, scale) in contract.operands.items():
         words = unknown_words(len(place), most)
@@ -141,7 +141,6 @@ def prove_contract(code: Code, contract: Contract, callees: Iterable[Contract] =
     }
     for name, region in regions.items():
         region.writable = Cell(name, 0) in changed
-        region.may_be = [x for x in regions.values() if contract.in_place and x is not region]
     on_stack = (Cell("sp", offset) for offset in range(0, machine.stack.size, 4))
     kept = {x: x for x in (*map(Cell, REGISTERS), *on_stack) if x not in changed}
     sources = {**kept, **contract.copies}
@@ -153,11 +152,8 @@ def prove_contract(code: Code, contract: Contract, callees: Iterable[Contract] =
         name = to.register if to.offset is None else f"[sp + {to.offset}]"
         claim = f"it keeps {name}" if to == source else f"it leaves {source.register} in {name}"
         require(places.read([to])[0].key() == word.key(), claim)
-    try:
+    with with_witnesses(operands):
         for place, formula, most, modulus in contract.results:
             name = "the result" + (f" at [{place[0].register}]" if place[0].offset == 0 else "")
             got = number_in(machine, places.read(place))
             prove_result(got, formula(**operands), modulus, most, name)
-    except UnprovedError as failure:
-        failure.guesses = witnesses(failure, operands)
-        raise

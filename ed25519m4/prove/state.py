@@ -4,7 +4,7 @@ Memory is a set of objects that do not overlap, each at an unknown address. An a
 known offset in one of them, so a proof also shows that the code touches nothing else.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from ed25519m4.listing.effects import CORE_REGISTERS, FPU_REGISTERS
@@ -14,7 +14,8 @@ from ed25519m4.prove.failure import NotProvedError, require
 from ed25519m4.prove.numbers import Number, unknown
 
 GE_FLAGS = ("GE0", "GE1", "GE2", "GE3")
-FLAGS = ("N", "Z", "C", "V", *GE_FLAGS)
+CONDITION_FLAGS = ("N", "Z", "C", "V")
+FLAGS = (*CONDITION_FLAGS, *GE_FLAGS)
 REGISTERS = (*CORE_REGISTERS, *FPU_REGISTERS, *FLAGS)
 _DEEPEST_STACK = 4096
 
@@ -30,8 +31,12 @@ class Region:
     aligned: bool = True
     words: dict[int, Number] = field(default_factory=dict)
     # Inputs that may be this very object, and those that may overlap it in any way.
-    may_be: Sequence["Region"] = ()
-    may_overlap: Sequence["Region"] = ()
+    may_be: list["Region"] = field(default_factory=list)
+    may_overlap: list["Region"] = field(default_factory=list)
+
+    def may_meet(self, other: "Region") -> bool:
+        """Whether a write to this one may change the other."""
+        return other in self.may_be or other in self.may_overlap
 
     def read(self, offset: int) -> Number:
         if offset not in self.words:
@@ -96,6 +101,11 @@ class State:
         return constant
 
     # ---- Memory ----
+
+    @property
+    def objects(self) -> list[Region]:
+        """All but the stack."""
+        return [x for regions in self._regions.values() for x in regions if x is not self.stack]
 
     def place(self, region: Region) -> Region:
         self._regions.setdefault(region.origin.key()[0], []).append(region)

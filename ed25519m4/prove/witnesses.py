@@ -5,6 +5,7 @@ whole multiplication is beyond any solver, but one by a number with few bits set
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import product
 from typing import Any
 
@@ -48,7 +49,7 @@ def _model(excess: Number, known: Mapping[Variable, int]) -> dict[Variable, int]
     return found | dict(known)
 
 
-def witnesses(failure: UnprovedError, operands: Mapping[str, Number]) -> Iterator[dict[str, int]]:
+def _witnesses(failure: UnprovedError, operands: Mapping[str, Number]) -> Iterator[dict[str, int]]:
     """Operands, by name, for which the claim may fail."""
     settings: list[dict[Variable, int]] = [{}]
     facts = facts_about(failure.excesses[0])[1]
@@ -62,3 +63,13 @@ def witnesses(failure: UnprovedError, operands: Mapping[str, Number]) -> Iterato
         if (model := _model(excess, {**failure.known, **fixed})) is not None:
             inputs = {x: model.get(x, 0) for number in operands.values() for x in number.variables}
             yield {name: Evaluation(inputs)(number) for name, number in operands.items()}
+
+
+@contextmanager
+def with_witnesses(operands: Mapping[str, Number]) -> Iterator[None]:
+    """If the solver refuses a claim within the block, that failure can guess at these operands."""
+    try:
+        yield
+    except UnprovedError as failure:
+        failure.guesses = _witnesses(failure, operands)
+        raise

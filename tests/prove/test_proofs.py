@@ -104,7 +104,7 @@ def test_a_rare_carry_is_refused_with_a_counterexample_that_replays(planted, tmp
     options = "--source", source, "--output", tmp_path / "cases", "--routines", "em4_fe_mul"
     status, output = run(capsys, *options)
     assert status == 1 and output.out.endswith("FAILED\n")
-    blame = r"em4_fe_mul +NOT PROVED at (\S+): that the result at \[r0\] is right mod p"
+    blame = r"em4_fe_mul +NOT PROVED at (\S+): that the result is right mod p"
     assert re.search("REDUCE|adc|umaal", text_at(source, re.search(blame, output.out)[1]))
     assert "A counterexample for em4_fe_mul, from the solver" in output.out
 
@@ -142,7 +142,7 @@ def with_instruction(routine, pattern, encoding):
     old = next(x for x in subject.assembly if x.address >= start and re.search(pattern, str(x)))
     new = bytes.fromhex(encoding)
     assert len(new) == len(old.encoding)
-    return Code.of(subject.image, {old.address: new})
+    return subject.code.patched(old.address, new)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from itertools import product
 
 from ed25519m4.profiles import Profile
 from ed25519m4.prove.bitwise import CLEAR, SET, Bit, Words
+from ed25519m4.prove.calls import Call
 from ed25519m4.prove.code import Code
 from ed25519m4.prove.contracts import accumulator_contracts
 from ed25519m4.prove.elements import Elements
@@ -40,6 +41,11 @@ def _affine_entry(x: Residue, y: Residue) -> list[Residue]:
     return [(y + x) * _HALF, (y - x) * _HALF, x * y * _D]
 
 
+def _denominators(point: Region) -> list[Number]:
+    """Where f and g are. The formulas are complete: for points of the curve, neither is ever 0."""
+    return [point.origin + 32, point.origin + 64]
+
+
 def _scalar(machine: Machine, bits: int, words: int) -> tuple[Region, list[Bit]]:
     """An object of `words` words, whose low `bits` are unknown and whose others are 0."""
     digits = [machine.words.digit() for _ in range(bits)]
@@ -57,12 +63,11 @@ def prove_walk(code: Code, profile: Profile, steps: Sequence[int]) -> None:
     machine, ring, points, elements = _setting(code, profile, room, stack_bytes=4)
     point = machine.allocate("the point", 128, writable=True)
     e, f, g, h = (ring.unknown() for _ in "efgh")
-    elements.fill(point, (e, f, g, h))
     points.add(Known((e * f, g * h, f * g, e * h), named("the point")))
 
     # Of a table, only the entries that the steps name may be read.
     base_table, key_table = (4 * unknown(2**30 - 2**15, 1) for _ in range(2))
-    expected, halfwords = named("the point"), []
+    expected, halfwords, inputs = named("the point"), [], {point: [e, f, g, h]}
     for i, step in enumerate(steps):
         index, source = unknown(2 ** (16 - _INDEX_SHIFT) - 1), step & _KEY_CACHED
         halfwords.append(step + (index << _INDEX_SHIFT))
@@ -76,16 +81,19 @@ def prove_walk(code: Code, profile: Profile, steps: Sequence[int]) -> None:
         else:
             continue
         size, table = 32 * len(members), base_table if source == _BASE else key_table
-        elements.fill(machine.place(Region("an entry", table + size * index, size)), members)
+        inputs[machine.place(Region("an entry", table + size * index, size))] = members
         expected = total(expected, times(-1 if step & _SUBTRACT else 1, named(i)))
     listed = machine.allocate("the steps", 2 * len(steps), alignment=2)
     listed.fill(joined(halfwords[i : i + 2], 16) for i in range(0, len(steps), 2))
-    machine.stack.fill([key_table])
+    tables = {"base_table": base_table, "key_table": key_table}
+    kernel = "em4_point_walk_vartime"
+    call = Call(machine, kernel, point=point, steps=listed, count=len(steps), **tables)
+    for region, members in inputs.items():
+        elements.fill(call, region, members)
 
-    machine.call("em4_point_walk_vartime", point.origin, listed.origin, len(steps), base_table)
-
-    result = points.identify_completed(*elements.outputs(point, 4))
-    require(result.value == expected, "the point is the sum that the steps name")
+    with call.run(_denominators(point)):
+        result = points.identify_completed(*elements.outputs(point, 4))
+        require(result.value == expected, "the point is the sum that the steps name")
 
 
 def prove_walks(code: Code, profile: Profile) -> None:
@@ -103,15 +111,17 @@ def prove_odd_multiples(code: Code, profile: Profile) -> None:
     table = machine.allocate("the table", 128 * entries, writable=True)
     point, d = machine.allocate("the point", 128, writable=True), machine.allocate("d", 32)
     x, y = points.affine("P")
-    elements.fill(point, (x, ring.constant(1), ring.constant(1), y))
-    elements.fill(d, [ring.constant(_D)])
+    call = Call(machine, "em4_odd_multiples_vartime", table=table, point=point, d=d)
+    is_affine = call.bounds(point, 32) == call.bounds(point, 64) == (1, 1)
+    require(is_affine, "its contract requires an affine point")
+    elements.fill(call, point, (x, ring.constant(1), ring.constant(1), y))
+    elements.fill(call, d, [ring.constant(_D)])
 
-    machine.call("em4_odd_multiples_vartime", table.origin, point.origin, d.origin)
-
-    for i in range(entries):
-        plus, minus, product, z2 = elements.outputs(table, 4, 128 * i)
-        entry = points.identify(plus - minus, plus + minus, z2, product * pow(_D, -1, P))
-        require(entry.value == times(2 * i + 1, named("P")), f"entry {i} is [{2 * i + 1}]P")
+    with call.run():
+        for i in range(entries):
+            plus, minus, product, z2 = elements.outputs(table, 4, 128 * i)
+            entry = points.identify(plus - minus, plus + minus, z2, product * pow(_D, -1, P))
+            require(entry.value == times(2 * i + 1, named("P")), f"entry {i} is [{2 * i + 1}]P")
 
 
 # ---- The comb ----
@@ -144,10 +154,15 @@ def prove_comb(code: Code, profile: Profile, shape: comb.Shape, is_protected: bo
     blocks, teeth, spacing = shape
     machine, _, points, elements = _setting(code, profile, 7 * blocks * spacing + 8 * spacing)
     out, scale = machine.allocate("out", 128, writable=True), machine.allocate("lambda", 32)
-    elements.fill(scale, [points.scale])
     scalar, digits = _scalar(machine, shape.digits, shape.digits // 32 + 2)
     table = machine.allocate("the table", 4 * _AFFINE_WORDS * shape.entries)
     is_scaled = is_protected and profile.randomization
+    kernel = "em4_point_comb_protected" if is_protected else "em4_point_comb"
+    more = {"lambda": scale} if is_protected else {}
+    call = Call(machine, kernel, out=out, table=table, digits=scalar, **more)
+    most = call.most(scalar, words=scalar.size // 4)
+    require(most < 2**shape.digits, "its contract allows no more digits than the comb has")
+    elements.fill(call, scale, [points.scale])
 
     parts: list[Sum] = []
     scalings, tally = 0, Number.of(0)
@@ -175,13 +190,11 @@ def prove_comb(code: Code, profile: Profile, shape: comb.Shape, is_protected: bo
                 tally = tallies.FACTOR * tally + words[0] + complement
         tally += int(place > 0)
 
-    kernel = "em4_point_comb_protected" if is_protected else "em4_point_comb"
-    machine.call(kernel, out.origin, table.origin, scalar.origin, *[scale.origin][:is_protected])
-
-    result = points.identify_completed(*elements.outputs(out, 4))
-    require(result.value == total(*parts), "the output is the sum that the digits name")
-    require(result.scalings == scalings, "lambda scales the point before each addition")
-    require(not is_protected or machine["r0"].key() == tally.key(), _TALLY)
+    with call.run(_denominators(out)):
+        result = points.identify_completed(*elements.outputs(out, 4))
+        require(result.value == total(*parts), "the output is the sum that the digits name")
+        require(result.scalings == scalings, "lambda scales the point before each addition")
+        require(not is_protected or machine["r0"].key() == tally.key(), _TALLY)
 
 
 # ---- The ladder ----
@@ -193,10 +206,10 @@ def prove_ladder(code: Code, profile: Profile, bits: int) -> None:
     elements = Elements(machine, ring, accumulator_contracts(profile), ring.shortened)
     out, start = machine.allocate("out", 128, writable=True), machine.allocate("start", 64)
     u, scale = ring.unknown(), ring.unknown()
-    elements.fill(start, (u, scale))
     count = (bits + 31) // 32
     scalar, digits = _scalar(machine, 32 * count, count)
-    out.may_overlap = [start, scalar]
+    call = Call(machine, "em4_ladder", out=out, start=start, k=scalar, bits=bits)
+    elements.fill(call, start, (u, scale))
 
     def swapped(swap: Bit, points: Sequence[Residue]) -> list[Residue]:
         sign = elements.sign_of(swap)
@@ -211,10 +224,9 @@ def prove_ladder(code: Code, profile: Profile, bits: int) -> None:
     for swap in *swaps, last:
         tally = tallies.FACTOR * tally + machine.words.from_bits([swap])
 
-    machine.call("em4_ladder", out.origin, start.origin, scalar.origin, bits)
-
-    got = elements.outputs(out, 4)
-    factor = got[0].over(expected[0])
-    if factor is None or factor.variables or got != [factor * x for x in expected]:
-        raise NotProvedError("the result is that of the reference's steps", ring.suspect)
-    require(machine["r0"].key() == tally.key(), _TALLY)
+    with call.run():
+        got = elements.outputs(out, 4)
+        factor = got[0].over(expected[0])
+        if factor is None or factor.variables or got != [factor * x for x in expected]:
+            raise NotProvedError("the result is that of the reference's steps", ring.suspect)
+        require(machine["r0"].key() == tally.key(), _TALLY)

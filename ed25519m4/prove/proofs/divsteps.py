@@ -8,14 +8,15 @@ up to at most 2^n, and 600 steps end with f = 1 or -1, unless the input is 0.
 from collections.abc import Mapping, Sequence
 from itertools import pairwise, product
 
+from ed25519m4.prove.calls import Call
 from ed25519m4.prove.code import Code
-from ed25519m4.prove.contracts import ELEMENT, FROZEN
+from ed25519m4.prove.contracts import FROZEN
 from ed25519m4.prove.failure import require
 from ed25519m4.prove.machine import RETURNED, Machine
-from ed25519m4.prove.numbers import Number, joined, unknown, unknown_words
-from ed25519m4.prove.routines import number_in, prove_result
+from ed25519m4.prove.numbers import Number, joined, unknown
+from ed25519m4.prove.routines import number_in, prove_result, prove_value
 from ed25519m4.prove.solver import prove_at_most, prove_multiple
-from ed25519m4.prove.state import REGISTERS
+from ed25519m4.prove.state import CONDITION_FLAGS, REGISTERS
 from ed25519m4.reference.divsteps import STEPS
 from ed25519m4.reference.field import P
 
@@ -25,12 +26,11 @@ _BATCHES = STEPS // _DIGIT
 _MARK = "em4_divstep_"  # starts the labels before and after each step
 
 # The contracts of the two routines: where the matrix is, and which registers they may change.
-_FLAGS = ("N", "Z", "C", "V")
 _F, _G, _ZETA, _X = "r8", "r9", "r0", "r12"
 _HALF_MATRIX = ("r10", "r2", "r11", "r3")
-_HALF_CLOBBERS = (*_HALF_MATRIX, _ZETA, _X, "r1", *_FLAGS)
+_HALF_CLOBBERS = (*_HALF_MATRIX, _ZETA, _X, "r1", *CONDITION_FLAGS)
 _PAIR, _MATRIX = "r7", ("r8", "r9", "r10", "r11")
-_APPLY_CLOBBERS = ("r0", "r1", "r2", "r3", "r4", "r5", "r6", "r12", "lr", *_FLAGS)
+_APPLY_CLOBBERS = ("r0", "r1", "r2", "r3", "r4", "r5", "r6", "r12", "lr", *CONDITION_FLAGS)
 _PAIR_BYTES = 72
 _LINK = 144  # where em4_apply_matrix keeps its return address, from sp
 _MOST_TOP_DIGIT = 2**24
@@ -41,10 +41,7 @@ def _between(most: int) -> Number:
 
 
 def _run(machine: Machine, start: int, end: int, clobbers: Sequence[str]) -> None:
-    kept = {x: machine[x].key() for x in REGISTERS if x not in clobbers}
-    machine.run(start, end)
-    for register, key in kept.items():
-        require(machine[register].key() == key, f"it keeps {register}")
+    machine.run_keeping([x for x in REGISTERS if x not in clobbers], start, end)
 
 
 def _holds(machine: Machine, claim: str, registers: Mapping[str, Number]) -> None:
@@ -262,10 +259,9 @@ def prove_inversion(code: Code) -> None:
     for f, d, sign in endings:
         machine = Machine(code)
         out, a = machine.allocate("out", 32, writable=True), machine.allocate("a", 32)
-        a.fill(words := unknown_words(8, ELEMENT))
-        out.may_be = [a]
-        inversion = _Inversion(machine, joined(words), f, d)
-        machine.call("em4_fe_invert_divsteps", out.origin, a.origin)
-        require(inversion.is_finished, "it makes 20 whole batches")
-        got = number_in(machine, out.read_words(8))
-        prove_result(got, sign * joined(d, _DIGIT), P, ELEMENT, "the inverse")
+        call = Call(machine, "em4_fe_invert_divsteps", out=out, a=a)
+        inversion = _Inversion(machine, joined(call.any_number(a)), f, d)
+        with call.run():
+            require(inversion.is_finished, "it makes 20 whole batches")
+            got = number_in(machine, out.read_words(8))
+            prove_value(got, sign * joined(d, _DIGIT), P, "the inverse")

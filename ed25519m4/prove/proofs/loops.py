@@ -1,14 +1,16 @@
 """Kernels whose loop carries a number in registers. At the end of each pass, that number is proved
-right and in range, and is then replaced by any number of that range for the next pass."""
+right, and within the range that the contract requires of the input. It is then replaced by any
+number of that range for the next pass."""
 
 from collections.abc import Callable, Sequence
 
+from ed25519m4.prove.calls import Call
 from ed25519m4.prove.code import Code
-from ed25519m4.prove.contracts import ELEMENT
 from ed25519m4.prove.failure import require
 from ed25519m4.prove.machine import Machine
 from ed25519m4.prove.numbers import Number, joined, unknown_words
-from ed25519m4.prove.routines import number_in, prove_result
+from ed25519m4.prove.proofs.arithmetic import prove_formula
+from ed25519m4.prove.routines import number_in, prove_result, prove_value
 from ed25519m4.reference import checksum
 from ed25519m4.reference.field import P
 
@@ -31,50 +33,53 @@ class _Loop:
         self.words, self._passes = unknown_words(len(registers), most), 0
         machine.on_repeat = self._repeat
 
-    def _check(self, words: Sequence[Number]) -> None:
-        expected = self._step(joined(self.words), self._passes)
-        got = number_in(self._machine, words)
-        prove_result(got, expected, self._modulus, self._most, "the value after each pass")
-        self._passes += 1
+    def _expected(self) -> Number:
+        return self._step(joined(self.words), self._passes)
 
     def _repeat(self) -> None:
         require(self._passes + 1 < max(PASSES), "it makes as many passes as it is asked for")
-        self._check([self._machine[register] for register in self._registers])
+        got = number_in(self._machine, [self._machine[x] for x in self._registers])
+        prove_result(got, self._expected(), self._modulus, self._most, "the value after each pass")
+        self._passes += 1
         self.words = unknown_words(len(self._registers), self._most)
         for register, word in zip(self._registers, self.words, strict=True):
             self._machine[register] = word
 
     def finish(self, words: Sequence[Number], passes: int) -> None:
         require(self._passes + 1 == passes, "it makes as many passes as it is asked for")
-        self._check(words)
+        prove_value(number_in(self._machine, words), self._expected(), self._modulus, "the result")
 
 
 def prove_squarings(code: Code) -> None:
+    prove_formula(code, "em4_fe_square", lambda a: a * a, times=PASSES[0])
     for times in PASSES[1:]:
         machine = Machine(code)
-        loop = _Loop(machine, [f"r{n}" for n in range(8)], lambda a, _: a * a, P, ELEMENT)
         out, a = machine.allocate("out", 32, writable=True), machine.allocate("a", 32)
+        call = Call(machine, "em4_fe_square", out=out, a=a, times=times)
+        loop = _Loop(machine, [f"r{n}" for n in range(8)], lambda a, _: a * a, P, call.most(a))
         a.fill(loop.words)
-        out.may_be = [a]
-        machine.call("em4_fe_square", out.origin, a.origin, times)
-        loop.finish(out.read_words(8), times)
+        with call.run():
+            loop.finish(out.read_words(8), times)
 
 
 def _prove_absorbing(code: Code, count: int) -> None:
     machine = Machine(code)
     polynomial = machine.allocate("the polynomial", 36, writable=True)
     chunks = machine.allocate("the chunks", checksum.CHUNK_BYTES * count)
-    key = unknown_words(4, 2**checksum.KEY_BITS - 1)
+    call = Call(machine, "em4_polynomial_absorb", polynomial=polynomial, chunks=chunks, count=count)
+    key = call.any_number(polynomial, 20, words=4)
+    terms = [joined(chunks.read_words(4, checksum.CHUNK_BYTES * n)) for n in range(max(PASSES))]
 
     def step(value: Number, n: int) -> Number:
-        return value * joined(key) + joined(chunks.read_words(4, checksum.CHUNK_BYTES * n))
+        return value * joined(key) + terms[n]
 
-    loop = _Loop(machine, [f"r{n}" for n in range(2, 7)], step, checksum.MODULUS, 2**131 - 1)
-    polynomial.fill([*loop.words, *key])
-    machine.call("em4_polynomial_absorb", polynomial.origin, chunks.origin, count)
-    loop.finish(polynomial.read_words(5), count)
-    after = polynomial.read_words(4, 20)
-    require([x.key() for x in after] == [x.key() for x in key], "it keeps the key")
+    most = call.most(polynomial, words=5)
+    loop = _Loop(machine, [f"r{n}" for n in range(2, 7)], step, checksum.MODULUS, most)
+    polynomial.fill(loop.words)
+    with call.run():
+        loop.finish(polynomial.read_words(5), count)
+        after = polynomial.read_words(4, 20)
+        require([x.key() for x in after] == [x.key() for x in key], "it keeps the key")
 
 
 def prove_polynomial(code: Code) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from ed25519m4.prove.bitwise import CLEAR, SET, Bit, Words, both, either
+from ed25519m4.prove.calls import Call
 from ed25519m4.prove.code import Code
 from ed25519m4.prove.failure import require
 from ed25519m4.prove.machine import Machine
@@ -97,8 +98,8 @@ def prove_sha512(code: Code) -> None:
         block = big_endian[start : start + 16]
         state = sha512.compress_words(state, cast(Any, block), cast(Any, _longs(words, constants)))
 
-    machine.call("em4_sha512_blocks", chain.origin, blocks.origin, BLOCKS, constants.origin)
-
-    expected = [half.key() for x in state for half in x.halves()]
-    got = [x.key() for x in chain.read_words(16)]
-    require(got == expected, "the chaining value is the reference's")
+    inputs = {"blocks": blocks, "round_constants": constants}
+    with Call(machine, "em4_sha512_blocks", chain=chain, count=BLOCKS, **inputs).run():
+        expected = [half.key() for x in state for half in x.halves()]
+        got = [x.key() for x in chain.read_words(16)]
+        require(got == expected, "the chaining value is the reference's")

@@ -1,4 +1,5 @@
-/* The contract of each kernel in kernels.h, asserted once for every kernel set. */
+/* The contract of each kernel in kernels.h, asserted once for every kernel set.
+ * `ed25519m4 prove` reads it too, and proves it of the assembly. */
 #include "../compiler.h"
 #include "../contracts.h"
 
@@ -129,6 +130,7 @@ void em4_sha512_blocks(uint64_t chain[8], const uint8_t *blocks, size_t count,
                        const uint64_t round_constants[80]) {
     EM4_REQUIRE(count >= 1);
     EM4_REQUIRE(em4_are_apart(chain, 64, blocks, 128 * count));
+    EM4_REQUIRE(em4_are_apart(chain, 64, round_constants, 8 * 80));
     EM4_CALL_UNCHECKED(em4_sha512_blocks, chain, blocks, count, round_constants);
 }
 
