@@ -1,14 +1,18 @@
 """Reads the files that a user names. "-" is standard input."""
 
 import codecs
+import io
 import os
 import re
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO, TypeVar
 
 from .errors import Error
+
+_Stream = TypeVar("_Stream", bound=IO[Any])
 
 STANDARD = "-"
 MAX_SMALL_BYTES = 64 * 1024
@@ -43,6 +47,21 @@ def input_status(path: str | Path) -> os.stat_result | None:
         return None
 
 
+@contextmanager
+def blocking(stream: _Stream) -> Iterator[_Stream]:
+    """Within the block, an inherited stream waits for its other end.
+
+    A parent such as Node.js or ssh can leave one non-blocking. A read would then take a pause for
+    the end of the data, and a write could be cut short. The mode is shared, so it is put back.
+    """
+    with ExitStack() as undo:
+        with suppress(io.UnsupportedOperation):  # a stream in memory has no descriptor
+            if not os.get_blocking(descriptor := stream.fileno()):
+                os.set_blocking(descriptor, True)
+                undo.callback(os.set_blocking, descriptor, False)
+        yield stream
+
+
 def open_input(path: str | Path) -> AbstractContextManager[BinaryIO]:
     """The file, opened for reading."""
     if not isinstance(path, str | os.PathLike):
@@ -51,7 +70,7 @@ def open_input(path: str | Path) -> AbstractContextManager[BinaryIO]:
     if path == STANDARD:
         if sys.stdin is None:
             raise Error("standard input is closed")
-        return nullcontext(sys.stdin.buffer)
+        return blocking(sys.stdin.buffer)
     try:
         return open(path, "rb")
     except OSError as error:

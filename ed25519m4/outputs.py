@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from .errors import Error
-from .files import STANDARD, input_status
+from .files import STANDARD, blocking, input_status
 
 # Plots are saved with this metadata, and so have this mark.
 PLOT_METADATA = {"Software": "ed25519m4"}
@@ -218,5 +218,5 @@ class Output:
             if self.is_standard_output:
                 _send(sys.stdout.buffer, data)
             else:
-                with open(self._descriptor, "wb", closefd=False) as stream:
+                with open(self._descriptor, "wb", closefd=False) as stream, blocking(stream):
                     _send(stream, data)

@@ -9,12 +9,13 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from typing import NoReturn
 
 from ed25519m4 import __version__
 from ed25519m4.errors import Error
-from ed25519m4.files import looks_like_key
+from ed25519m4.files import blocking, looks_like_key
 
 COMMANDS = {
     "bench": "measure cycles, stack and flash on an emulated Cortex-M4",
@@ -76,10 +77,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A path may have letters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        try:
-            return _run(list(sys.argv[1:] if argv is None else argv))
-        finally:
-            _flush()
+        with blocking(sys.stdout) if sys.stdout else nullcontext():
+            try:
+                return _run(list(sys.argv[1:] if argv is None else argv))
+            finally:
+                _flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough.
         return EXIT_BROKEN_PIPE
