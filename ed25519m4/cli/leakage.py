@@ -2,7 +2,9 @@
 
 import argparse
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,7 @@ from ed25519m4.cli.plot_options import plot_output
 from ed25519m4.cli.workers import add_worker_arguments, workers
 from ed25519m4.errors import Error, MissingToolError
 from ed25519m4.leakage import constant_time
+from ed25519m4.leakage.calls import CALLS
 from ed25519m4.leakage.targets import ATTACKED, TARGETS
 from ed25519m4.meter import model_for
 from ed25519m4.meter.chips import CHIPS
@@ -74,9 +77,12 @@ def _refuse(args: argparse.Namespace, options: tuple[str, ...], needed: str) -> 
 def _check_constant_time(args: argparse.Namespace) -> int:
     _refuse(args, _POWER_OPTIONS, "--tvla or --attack")
     build = build_from(args)
-    backend = UnicornBackend(build)
     chip = CHIPS[args.chip].running(build.profile) if args.chip else None
-    verdicts = constant_time.check(backend, count=args.secrets, seed=args.seed, chip=chip)
+    verdicts: list[constant_time.Verdict] = []
+    with suppress(KeyboardInterrupt):
+        backend = UnicornBackend(build)
+        for call in CALLS:
+            verdicts += constant_time.check(backend, [call], args.secrets, args.seed, chip)
     model = model_for(build.cpu)
 
     def text() -> Iterator[str]:
@@ -97,27 +103,41 @@ def _check_constant_time(args: argparse.Namespace) -> int:
         "chip": chip and asdict(chip),
         "calls": [*map(asdict, verdicts)],
     }
-    return reporter.end(facts, text(), failed=any(verdict.leaks for verdict in verdicts))
+    failed = any(verdict.leaks for verdict in verdicts)
+    return reporter.end(facts, text(), failed=failed, interrupted=len(verdicts) < len(CALLS))
 
 
-def _begin_report(args: argparse.Namespace, plan: "Campaign", title: str) -> checks.Reporter:
+def _begin_report(args: argparse.Namespace, plan: "Campaign", traces: int) -> checks.Reporter:
+    if args.tvla:
+        title = f"Simulated TVLA of {TARGETS[args.tvla].call}"
+    else:
+        title = f"Simulated correlation attack on ed25519m4_{args.attack}"
     reporter = checks.Reporter(args, plan.build)
-    reporter.begin(title, f"{plan.traces:,} traces", f"noise {plan.noise:g}", f"seed {plan.seed}")
+    reporter.begin(title, f"{traces:,} traces", f"noise {plan.noise:g}", f"seed {plan.seed}")
     return reporter
+
+
+def _report_no_traces(args: argparse.Namespace, plan: "Campaign") -> int:
+    return _begin_report(args, plan, 0).end({"traces": 0}, (), failed=False, interrupted=True)
 
 
 def _assess_power(args: argparse.Namespace, plan: "Campaign") -> int:
     from ed25519m4.leakage import campaign, plots, report
 
     plot = plot_output(args)
-    with workers(args) as (executor, jobs), progress_bar(total=plan.traces, unit="trace") as bar:
-        result = campaign.assess(
-            plan, executor, jobs=jobs, export=args.export, force=args.force, progress=bar.update
-        )
-    reporter = _begin_report(args, plan, f"Simulated TVLA of {result.target.call}")
-    facts = report.summary(plan, result)
-    status = reporter.end(facts, report.text(result), failed=not result.passed)
-    if plot:
+    assess = partial(campaign.assess, export=args.export, force=args.force, partial_result=True)
+    try:
+        with workers(args) as (pool, jobs), progress_bar(total=plan.traces, unit="trace") as bar:
+            result = assess(plan, pool, jobs=jobs, progress=bar.update)
+    except KeyboardInterrupt:
+        return _report_no_traces(args, plan)
+    status = _begin_report(args, plan, result.traces).end(
+        report.summary(plan, result),
+        report.text(result),
+        failed=not result.passed,
+        interrupted=result.interrupted,
+    )
+    if plot and not result.interrupted:
         plot.write(plots.png({f"{result.target.call}, {plan.traces:,} traces": result}))
     return status
 
@@ -125,11 +145,17 @@ def _assess_power(args: argparse.Namespace, plan: "Campaign") -> int:
 def _attack(args: argparse.Namespace, plan: "Campaign") -> int:
     from ed25519m4.leakage import attack, report
 
-    with progress_bar(total=plan.traces, unit="trace") as bar:
-        outcome = attack.attack(plan, f"ed25519m4_{args.attack}", bar.update)
-    reporter = _begin_report(args, plan, f"Simulated correlation attack on {outcome.call}")
-    facts = report.attack_summary(plan, outcome)
-    return reporter.end(facts, report.attack_text(outcome), failed=outcome.scalar is not None)
+    try:
+        with progress_bar(total=plan.traces, unit="trace") as bar:
+            outcome = attack.attack(plan, f"ed25519m4_{args.attack}", bar.update)
+    except KeyboardInterrupt:
+        return _report_no_traces(args, plan)
+    return _begin_report(args, plan, outcome.traces).end(
+        report.attack_summary(plan, outcome),
+        report.attack_text(outcome),
+        failed=outcome.scalar is not None,
+        interrupted=outcome.traces < plan.traces,
+    )
 
 
 def _analyse_power(args: argparse.Namespace) -> int:

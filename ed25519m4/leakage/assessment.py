@@ -92,12 +92,18 @@ class Assessment:
     """The first-order test decides the verdict. The second-order one is only reported."""
 
     def __init__(
-        self, target: Target, image: Image, survey: Survey, halves: tuple[Moments, Moments]
+        self,
+        target: Target,
+        image: Image,
+        survey: Survey,
+        halves: tuple[Moments, Moments],
+        interrupted: bool,
     ) -> None:
         """Uses up the `halves`."""
         self.target, self.image, self.survey = target, image, survey
         first_half, second_half = (half.t() for half in halves)
         halves[0].merge(halves[1])
+        self.traces, self.interrupted = halves[0].traces, interrupted
         orders = zip(halves[0].t(), first_half, second_half, strict=True)
         self.first_order, self.second_order = (TTest(*t, survey.bare.tolist()) for t in orders)
         self.t, self.highest = self.first_order.t, self.first_order.highest

@@ -43,6 +43,7 @@ class Outcome:
     """`scalar` is the secret one mod l, if the attack found a number that gives the public key."""
 
     call: str
+    traces: int
     public_key: bytes
     guessed_prefix: bytes
     right_bytes: int  # of that guess, which only the simulation can tell
@@ -164,13 +165,21 @@ def _scalar_from(prefix: bytes, message: bytes, signature: bytes, public_key: by
 def attack(
     campaign: Campaign, call: str, progress: Callable[[int], object] = lambda traces: None
 ) -> Outcome:
-    """Attacks ed25519m4_sign or ed25519m4_sign_protected, with a campaign's traces and noise."""
+    """Attacks ed25519m4_sign or ed25519m4_sign_protected, with a campaign's traces and noise.
+
+    After Ctrl-C it makes do with the traces that it has, if there are any.
+    """
     backend = UnicornBackend(campaign.build)
     samples = _locate(_Device(campaign, backend, call, "attacker"))
     victim, runs = _Device(campaign, backend, call, "victim"), []
-    for run in _measure(campaign, victim, samples):
-        runs.append(run)
-        progress(len(run[0]))
+    try:
+        for run in _measure(campaign, victim, samples):
+            message, signature = (victim.bench[x][0].tobytes() for x in ("message", "signature"))
+            runs.append(run)
+            progress(len(run[0]))
+    except KeyboardInterrupt:
+        if not runs:
+            raise
     messages, power = map(np.concatenate, zip(*runs, strict=True))
 
     W, parts = _block(messages), []
@@ -179,8 +188,6 @@ def attack(
         parts.append(_best_guess(known, power[:, 2 * n : 2 * n + 2]))
         W.append(known + np.uint64(parts[-1]))
     prefix, public_key = _prefix_from(parts), victim.secrets.public_key
-    message, signature = (victim.bench[name][0].tobytes() for name in ("message", "signature"))
     right = sum(a == b for a, b in zip(prefix, victim.secrets.prefix, strict=True))
-    return Outcome(
-        call, public_key, prefix, right, _scalar_from(prefix, message, signature, public_key)
-    )
+    found = _scalar_from(prefix, message, signature, public_key)
+    return Outcome(call, len(messages), public_key, prefix, right, found)

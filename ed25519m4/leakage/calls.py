@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from ed25519m4.backends import Argument, Backend
-from ed25519m4.backends.codes import CTX, PH
+from ed25519m4.backends.codes import CTX, PH, PH_DIGEST, PLAIN
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.reference.ed25519 import KeyPair
 from ed25519m4.reference.field import P
@@ -16,7 +16,8 @@ from ed25519m4.reference.scalar import L, decode, encode
 # Gives that many secret bytes.
 Secret = Callable[[int], bytes]
 Arguments = tuple[Argument, ...]
-Refused = Callable[[Backend, str, Secret], Arguments]
+# Gives a call's arguments. For a step of a signer, it first runs the steps that come before.
+Maker = Callable[[Backend, str, Secret], Arguments]
 
 # RFC 7748's public key of Bob: a point of the curve, as the protected exchange requires.
 PEER = bytes.fromhex("de9edb7d7b7dc1b4d35b61c2ece435373f8343c85b78674dadfc7e146f882b4f")
@@ -47,7 +48,8 @@ def _signing(secret: Secret) -> Arguments:
 
 
 def _starting(secret: Secret, variant: int) -> Arguments:
-    return bytearray(_SIGNER_BYTES), _key(secret), variant, _CONTEXT * 20, 20 * len(_CONTEXT)
+    context = b"" if variant == PLAIN else _CONTEXT * 20
+    return bytearray(_SIGNER_BYTES), _key(secret), variant, context, len(context)
 
 
 def _exchanging(secret: Secret) -> Arguments:
@@ -89,31 +91,54 @@ _ARGUMENTS: dict[str, Callable[[Secret], Arguments]] = {
     "ed25519m4_sign_init_protected": lambda s: (*_starting(s, PH), s(ENTROPY_BYTES)),
     "ed25519m4_x25519_protected": lambda s: (*_exchanging(s), PEER, s(ENTROPY_BYTES)),
 }
-# A signer's later steps, each with the init call and the variant that take it deepest into the
-# stack. A plain final call of Ed25519ph runs both passes.
+_PLAIN_INIT, _PROTECTED_INIT = "ed25519m4_sign_init", "ed25519m4_sign_init_protected"
+
+
+def _step(init: str, variant: int, *, rewinds: bool = False) -> Maker:
+    """For a later step of a signer that had this init call."""
+
+    def make(backend: Backend, call: str, secret: Secret) -> Arguments:
+        signer, key, *others = _starting(secret, variant)
+        entropy = [secret(ENTROPY_BYTES)] if init == _PROTECTED_INIT else []
+        backend.call(init, signer, key, *others, *entropy)
+        update = signer, secret(150), 150
+        if call == "ed25519m4_sign_update":
+            return update
+        backend.call("ed25519m4_sign_update", *update)
+        if rewinds:
+            backend.call("ed25519m4_sign_rewind", signer)
+            backend.call("ed25519m4_sign_update", *update)
+        return (signer,) if call == "ed25519m4_sign_rewind" else (bytearray(64), signer, key)
+
+    return make
+
+
+# A plain final call of Ed25519ph runs both passes.
 _STEPS = {
-    "ed25519m4_sign_update": ("ed25519m4_sign_init", CTX),
-    "ed25519m4_sign_rewind": ("ed25519m4_sign_init_protected", PH),
-    "ed25519m4_sign_final": ("ed25519m4_sign_init", PH),
+    "ed25519m4_sign_update": _step(_PLAIN_INIT, CTX),
+    "ed25519m4_sign_rewind": _step(_PROTECTED_INIT, PH),
+    "ed25519m4_sign_final": _step(_PLAIN_INIT, PH),
 }
 CALLS = (*_ARGUMENTS, *_STEPS)
 
+# A step takes another way for another kind of signer.
+OTHER_SIGNERS: dict[str, dict[str, Maker]] = {
+    "ed25519m4_sign_update": {
+        "a protected signer": _step(_PROTECTED_INIT, CTX),
+        "a signer of Ed25519ph": _step(_PLAIN_INIT, PH),
+    },
+    # With no long context to hash, no later frame covers what the multiplication left.
+    "ed25519m4_sign_rewind": {"a plain signer": _step(_PLAIN_INIT, PLAIN)},
+    "ed25519m4_sign_final": {"a protected signer": _step(_PROTECTED_INIT, CTX, rewinds=True)},
+}
+
 
 def arguments(backend: Backend, call: str, secret: Secret) -> Arguments:
-    """For a step of a signer, this first runs the steps that come before it."""
-    if call in _ARGUMENTS:
-        return _ARGUMENTS[call](secret)
-    init, variant = _STEPS[call]
-    signer, key, _, *others = _ARGUMENTS[init](secret)
-    backend.call(init, signer, key, variant, *others)
-    update = signer, secret(150), 150
-    if call == "ed25519m4_sign_update":
-        return update
-    backend.call("ed25519m4_sign_update", *update)
-    return (signer,) if call == "ed25519m4_sign_rewind" else (bytearray(64), signer, key)
+    """The usual `Maker`."""
+    return _ARGUMENTS[call](secret) if call in _ARGUMENTS else _STEPS[call](backend, call, secret)
 
 
-def _with_peer(u: int) -> Refused:
+def _with_peer(u: int) -> Maker:
     def refused(backend: Backend, call: str, secret: Secret) -> Arguments:
         shared, key, _, *entropy = _ARGUMENTS[call](secret)
         return shared, key, encode(u), *entropy
@@ -121,7 +146,7 @@ def _with_peer(u: int) -> Refused:
     return refused
 
 
-def _with_damaged_key(position: int) -> Refused:
+def _with_damaged_key(position: int) -> Maker:
     def refused(backend: Backend, call: str, secret: Secret) -> Arguments:
         given: list[Any] = list(_ARGUMENTS[call](secret))
         given[position] = bytearray(given[position])
@@ -140,13 +165,20 @@ def _with_changed_message(backend: Backend, call: str, secret: Secret) -> Argume
     return bytearray(64), signer, key
 
 
+def _with_zero_prefix(backend: Backend, call: str, secret: Secret) -> Arguments:
+    return bytearray(KEYPAIR_BYTES), bytearray(32), encode(_scalar(secret)) + bytes(32)
+
+
 # A call that refuses takes another way out, after it has read its secret. By call: what it must
-# refuse, with a function that is like `arguments`.
+# refuse.
 _DAMAGED, _SMALL_ORDER = "a damaged key pair", "a peer of small order"
-REFUSALS: dict[str, dict[str, Refused]] = {
-    "ed25519m4_sign": {_DAMAGED: _with_damaged_key(1)},
-    "ed25519m4_sign_protected": {_DAMAGED: _with_damaged_key(1)},
-    "ed25519m4_sign_init": {_DAMAGED: _with_damaged_key(1)},
+REFUSALS: dict[str, dict[str, Maker]] = {
+    "ed25519m4_import_expanded": {"a prefix of zeros": _with_zero_prefix},
+    **{
+        f"ed25519m4_sign{form}": {_DAMAGED: _with_damaged_key(1)}
+        for form in ("", "_segments", "_ctx", "_ph", "_protected", "_init", "_init_protected")
+    },
+    "ed25519m4_sign_rewind": {"a digest that is too long": _step(_PLAIN_INIT, PH_DIGEST)},
     "ed25519m4_sign_final": {"a message that has changed": _with_changed_message},
     "ed25519m4_refresh_keypair": {_DAMAGED: _with_damaged_key(0)},
     "ed25519m4_secret_key_to_x25519": {_DAMAGED: _with_damaged_key(1)},

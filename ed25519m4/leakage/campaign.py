@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +20,16 @@ from ed25519m4.campaigns import kept, new_run, results
 from ed25519m4.errors import Error
 from ed25519m4.leakage.assessment import Assessment
 from ed25519m4.leakage.bench import Bench, Buffers, in_lanes, run_on_unicorn
+from ed25519m4.leakage.calls import PEER
 from ed25519m4.leakage.excuses import run_with_public_key, survey
 from ed25519m4.leakage.moments import Moments
 from ed25519m4.leakage.power import LANES, Bytes
 from ed25519m4.leakage.targets import KEYGEN, REFRESH, SECRET_BYTES, TARGETS
 from ed25519m4.leakage.trace_files import TraceFiles, store_traces
-from ed25519m4.reference import ed25519
+from ed25519m4.reference import ed25519, x25519
 from ed25519m4.reference.edwards import Point, decompress
 from ed25519m4.reference.protected import ENTROPY_BYTES
+from ed25519m4.reference.scalar import clamp, encode
 
 # Batches do not depend on the executor, and are summed in order, so a seed gives one result.
 _BATCH = 32 * LANES
@@ -35,6 +37,20 @@ _LEAST_TRACES = 4
 _MOST_NOISE = 1e6
 # The simulator wants the fixed set in its lower lanes: this is the trace that each lane runs.
 _LANE_ORDER = np.r_[0:LANES:2, 1:LANES:2]
+
+
+def _stands_out(secret: bytes) -> bool:
+    """Whether no word of the secret, or of a secret that a call derives from it, has 16 ones.
+
+    One word in seven has. Were it bare, it would draw the same mean power as the random ones.
+    """
+
+    def is_uneven(data: bytes) -> bool:
+        return all(word.bit_count() != 16 for word in memoryview(data).cast("I"))
+
+    digest = hashlib.sha512(secret).digest()
+    clamped = encode(clamp(secret)) + encode(clamp(digest[:32]))
+    return is_uneven(secret + digest + clamped) and is_uneven(x25519.x25519(secret, PEER))
 
 
 @dataclass(frozen=True)
@@ -64,7 +80,12 @@ class Campaign:
         return hashlib.shake_128(f"{self.seed} {purpose} {number}".encode()).digest(size)
 
     def secret(self, number: int) -> bytes:
-        return self.draw("secret", number if number % 2 else 0, SECRET_BYTES)
+        return self.draw("secret", number, SECRET_BYTES) if number % 2 else self._fixed_secret
+
+    @cached_property
+    def _fixed_secret(self) -> bytes:
+        candidates = (self.draw("fixed secret", number, SECRET_BYTES) for number in count())
+        return next(filter(_stands_out, candidates))
 
     def buffers(self, number: int, purpose: str = "trace") -> dict[str, bytes]:
         entropy = {x: self.draw(f"{purpose} {x}", number) for x in ("entropy", "more_entropy")}
@@ -146,12 +167,14 @@ def assess(
     jobs: int = 2,
     export: Path | None = None,
     force: bool = False,
+    partial_result: bool = False,
     progress: Callable[[int], object] = lambda traces: None,
 ) -> Assessment:
     """Runs a campaign, with work for `jobs` workers in the executor at a time.
 
     `export` is a folder for traces.npy, secrets.npy and fixed.npy, and `force` replaces those
-    that it already has. `progress` is told the number of traces in each finished batch.
+    that it already has. `progress` is told the number of traces in each finished batch. With
+    `partial_result`, Ctrl-C gives the assessment of those batches, if there are any.
     """
     files = TraceFiles(export, force) if export else None
     target, backend = TARGETS[campaign.target], UnicornBackend(campaign.build)
@@ -167,22 +190,27 @@ def assess(
     owner = campaign.secret(0) if target.takes_keypair else campaign.draw("owner", 0, SECRET_BYTES)
     public_key = decompress(ed25519.keygen(owner).public_key)
 
-    halves = Moments(length), Moments(length)
+    halves, interrupted = (Moments(length), Moments(length)), False
     middle = campaign.traces // 4 * 2
     kind = np.dtype(np.float32 if campaign.noise else np.uint8)
     shape = campaign.traces, length
-    with files.recording(shape, kind, campaign.secret) if files else nullcontext() as rows:
-        work = _Work(
-            campaign, backend.firmware, new_run(), length, public_key, rows and rows.absolute()
-        )
-        parts = (
-            half[at : at + _BATCH]
-            for half in (range(middle), range(middle, campaign.traces))
-            for at in range(0, len(half), _BATCH)
-        )
-        batches = ((work, part, list(islice(keys, len(part[::2])))) for part in parts)
-        with results(executor, jobs, _run_batch, batches) as finished:
-            for moments in finished:
-                halves[halves[0].traces == middle].merge(moments)
-                progress(moments.traces)
-    return Assessment(target, backend.image, found, halves)
+    try:
+        with files.recording(shape, kind, campaign.secret) if files else nullcontext() as rows:
+            work = _Work(
+                campaign, backend.firmware, new_run(), length, public_key, rows and rows.absolute()
+            )
+            parts = (
+                half[at : at + _BATCH]
+                for half in (range(middle), range(middle, campaign.traces))
+                for at in range(0, len(half), _BATCH)
+            )
+            batches = ((work, part, list(islice(keys, len(part[::2])))) for part in parts)
+            with results(executor, jobs, _run_batch, batches) as finished:
+                for moments in finished:
+                    halves[halves[0].traces == middle].merge(moments)
+                    progress(moments.traces)
+    except KeyboardInterrupt:
+        if not (partial_result and halves[0].traces):
+            raise
+        interrupted = True
+    return Assessment(target, backend.image, found, halves, interrupted)

@@ -1,18 +1,19 @@
 """Runs a built library on many secrets, and reports whatever differs between the runs.
 
 Instruction flow, data addresses, the operands of variable-time instructions and modelled cycles
-must be the same in each. So must everything that a call leaves on the stack and in the registers.
-On a chip, each instruction must also wait for flash equally long.
+must be the same in each. So must everything that a call leaves on the stack, in variables and in
+the registers. On a chip, each instruction must also wait for flash equally long.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from ed25519m4.backends.machine import ENTRY_SP, STACK, Machine
+from ed25519m4.backends.machine import ENTRY_SP, STACK, STATIC, Machine
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.errors import Error
-from ed25519m4.leakage.calls import CALLS, REFUSALS, arguments, secrets
+from ed25519m4.leakage.calls import CALLS, OTHER_SIGNERS, REFUSALS, Maker, arguments, secrets
+from ed25519m4.leakage.hiding import MULTIPLYING, omissions
 from ed25519m4.leakage.lockstep import Difference, Lockstep
 from ed25519m4.listing.effects import CORE_REGISTERS, FPU_REGISTERS
 from ed25519m4.listing.lines import function_name, source_line
@@ -33,7 +34,7 @@ _REGISTERS = (*CORE_REGISTERS, "cpsr", *FPU_REGISTERS, "fpscr")
 
 @dataclass(frozen=True)
 class Leak:
-    """`kind` is branch, address, operand, stall, cycles, stack or register.
+    """`kind` is branch, address, operand, stall, cycles, stack, variable, register or unhidden.
 
     `line` is `file:number`.
     """
@@ -62,12 +63,19 @@ class _Remains:
     """What a call leaves behind."""
 
     stack: bytes
+    variables: dict[str, bytes]
     registers: tuple[int, ...]
 
     @classmethod
     def of(cls, machine: Machine) -> "_Remains":
-        stack = machine.engine.mem_read(STACK, ENTRY_SP - STACK)
-        return cls(bytes(stack), machine.engine.reg_read_batch(list(map(register_id, _REGISTERS))))
+        engine, image = machine.engine, machine.image
+        variables = {
+            name: bytes(engine.mem_read(address, image.sizes[name]))
+            for name, address in image.symbols.items()
+            if address >= STATIC and image.sizes[name]
+        }
+        registers = engine.reg_read_batch(list(map(register_id, _REGISTERS)))
+        return cls(bytes(engine.mem_read(STACK, ENTRY_SP - STACK)), variables, registers)
 
 
 def _located(machine: Machine, address: int, kind: str, description: str) -> Leak:
@@ -82,6 +90,9 @@ def _residue(machine: Machine, lockstep: Lockstep, remains: list[_Remains]) -> I
         for writer, count in Counter(map(lockstep.writer_of, words)).items():
             description = f"{4 * count} bytes that depend on a secret stay on the stack"
             yield _located(machine, writer, "stack", description)
+    for name in remains[0].variables:
+        if len({after.variables[name] for after in remains}) > 1:
+            yield Leak("variable", f"a value that depends on a secret stays in the variable {name}")
     for name, *values in zip(_REGISTERS, *(after.registers for after in remains), strict=True):
         if len(set(values)) > 1:
             place = "the flags" if name == "cpsr" else name
@@ -101,11 +112,11 @@ def _compare_runs(
     count: int,
     seed: int,
     chip: Chip | None,
+    make: Maker = arguments,
     refused: str | None = None,
 ) -> Verdict:
-    """With sound arguments, or with those of `REFUSALS` that have that name."""
+    """`refused` names what is wrong with the arguments, if the call must refuse them."""
     machine, remains = backend.machine, []
-    make = REFUSALS[call][refused] if refused else arguments
     first, *runs = (make(backend, call, x) for x in (*secrets(1, seed), *secrets(count, seed)))
     with metered(machine, chip) as meter:
         # A call that took another way out would pass without running the code in question.
@@ -137,12 +148,19 @@ def _check_call(
 ) -> Verdict:
     verdict = _compare_runs(backend, call, count, seed, chip)
     if verdict.leaks:
-        return verdict  # its refusals would repeat them
-    leaks = [
-        replace(leak, description=f"{leak.description}, when it refuses {refused}")
-        for refused in REFUSALS.get(call, ())
-        for leak in _compare_runs(backend, call, max(2, count // 2), seed, chip, refused).leaks
+        return verdict  # its other ways would repeat them
+    ways = [
+        *((f"for {kind}", make, None) for kind, make in OTHER_SIGNERS.get(call, {}).items()),
+        *((f"when it refuses {x}", make, x) for x, make in REFUSALS.get(call, {}).items()),
     ]
+    fewer = max(2, count // 2)
+    leaks = [
+        replace(leak, description=f"{leak.description}, {when}")
+        for when, make, refused in ways
+        for leak in _compare_runs(backend, call, fewer, seed, chip, make, refused).leaks
+    ]
+    if call in MULTIPLYING:
+        leaks += (Leak("unhidden", omission) for omission in omissions(backend, call, seed))
     return replace(verdict, leaks=tuple(leaks))
 
 

@@ -39,15 +39,18 @@ class Moments:
         return int(self.counts.sum())
 
     def merge(self, other: "Moments") -> None:
+        # Ctrl-C takes effect after the slow addition, so with that last it finds both done.
         self.counts += other.counts
         self._sums += other._sums
 
     def t(self) -> tuple[Values, Values]:
         """Each sample's t for the sets' means (first order), and their variances (second order).
 
-        Where neither set varies, t is 0 if they agree, and else huge.
+        Where neither set varies, t is 0 if they agree, and else huge. With no traces it is 0.
         """
-        orders = np.empty((2, len(self._sums)))
+        orders = np.zeros((2, len(self._sums)))
+        if not self.traces:
+            return orders[0], orders[1]
         for at in range(0, len(self._sums), 1 << 13):  # in pieces that fit the host's cache
             piece = slice(at, at + (1 << 13))
             m1, m2, m3, m4 = np.ascontiguousarray(self._sums[piece].T) / self.counts[:, None]

@@ -11,8 +11,8 @@ from ed25519m4.leakage.campaign import Campaign
 _MOST_SECOND_ORDER_PEAKS = 5
 
 
-def _settings(campaign: Campaign, call: str) -> dict[str, Any]:
-    return {"call": call, "traces": campaign.traces, "seed": campaign.seed, "noise": campaign.noise}
+def _settings(campaign: Campaign, call: str, traces: int) -> dict[str, Any]:
+    return {"call": call, "traces": traces, "seed": campaign.seed, "noise": campaign.noise}
 
 
 def _heights(test: TTest) -> str:
@@ -31,7 +31,7 @@ def summary(campaign: Campaign, result: Assessment) -> dict[str, Any]:
     """Plain data, for JSON."""
     second = result.second_order
     return {
-        **_settings(campaign, result.target.call),
+        **_settings(campaign, result.target.call, result.traces),
         "threshold": THRESHOLD,
         "threshold_in_both_halves": REPEATED_THRESHOLD,
         "window": result.target.describe_window(),
@@ -68,7 +68,7 @@ def text(result: Assessment) -> Iterator[str]:
 
 def attack_summary(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:
     return {
-        **_settings(campaign, outcome.call),
+        **_settings(campaign, outcome.call, outcome.traces),
         "public_key": outcome.public_key.hex(),
         "guessed_prefix": outcome.guessed_prefix.hex(),
         "right_bytes": outcome.right_bytes,

@@ -77,6 +77,83 @@ def test_a_refusal_that_skips_the_wipe(planted):
     assert all("when it refuses a peer of small order" in str(leak) for leak in leaks)
 
 
+SIGNER, SIGN_WIPE = "src/protocol/signer.c", "em4_wipe_stack(EM4_SIGN_FRAMES);"
+
+
+@pytest.mark.parametrize(
+    ("call", "file", "old", "new", "when"),
+    [
+        (
+            "sign_update",
+            SIGNER,
+            "em4_sha512_absorb(&state->prehash, message, length);",
+            'if (message[0] & 1) __asm__ volatile("nop");',
+            "for a signer of Ed25519ph",
+        ),
+        (
+            "sign_rewind",
+            SIGNER,
+            "em4_wipe_stack(frames);",
+            "if (frames != EM4_SIGN_FRAMES) em4_wipe_stack(frames);",
+            "for a plain signer",
+        ),
+        (
+            "import_expanded",
+            "src/protocol/import_expanded.c",
+            SIGN_WIPE,
+            f"if (!status) {SIGN_WIPE}",
+            "when it refuses a prefix of zeros",
+        ),
+    ],
+    ids=["update", "rewind", "import"],
+)
+def test_a_leak_on_another_way_through_a_call(planted, call, file, old, new, when):
+    source, _ = planted(file, old, new)
+    leaks = leaks_of(source, call=f"ed25519m4_{call}")
+    assert leaks and all(when in str(leak) for leak in leaks)
+
+
+def test_secret_in_a_variable(planted):
+    fault = "static volatile uint32_t spy; spy = scalar[3]; (void)spy;"
+    source, _ = planted("src/arithmetic/scalar.c", CLAMP, fault + CLAMP)
+    (leak,) = leaks_of(source)
+    assert leak.kind == "variable" and "spy" in leak.description
+
+
+@pytest.mark.parametrize(
+    ("call", "file", "old", "new", "missing"),
+    [
+        (
+            "keygen_protected",
+            "src/curve/fixed_base_comb.c",
+            "em4_blinding_lambda(&lambda, entropy);",
+            "em4_bytes_clear(&lambda, 32); lambda.w[0] = 1;",
+            ["lambda"],
+        ),
+        (
+            "x25519_protected",
+            "src/curve/blinding.c",
+            "em4_blinding_lambda(&start.lambda, entropy);",
+            "em4_bytes_clear(&start.lambda, 32); start.lambda.w[0] = 1;",
+            ["lambda"],
+        ),
+        (
+            "sign_protected",
+            "src/protocol/sign_protected.c",
+            "em4_shares_of_bare(&runs[0].nonce_shares",
+            "static const uint8_t zeros[128]; entropy = zeros;"
+            "em4_shares_of_bare(&runs[0].nonce_shares",
+            ["factor", "lambda"],
+        ),
+    ],
+    ids=["comb", "ladder", "nonce"],
+)
+def test_a_lost_countermeasure_that_changes_no_result(planted, call, file, old, new, missing):
+    source, _ = planted(file, old, new)
+    leaks = leaks_of(source, call=f"ed25519m4_{call}")
+    assert [re.search(r"by the (\w+) in the entropy", str(leak))[1] for leak in leaks] == missing
+
+
 def test_a_call_that_refuses_everything_does_not_pass(planted):
     old = "sizeof copy->check) ? ED25519M4_ERROR"
     source, _ = planted("src/protocol/keypair.c", old, old.replace(") ?", ") + 1 ?"))

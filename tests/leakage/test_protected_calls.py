@@ -1,13 +1,18 @@
 """Short campaigns: each protected call passes from entry to return, and needs each of its masks."""
 
+import struct
 from dataclasses import dataclass
 
 import pytest
 
 from ed25519m4.build import Build
+from ed25519m4.cli import main
+from ed25519m4.leakage.calls import PEER
 from ed25519m4.leakage.campaign import Campaign
 from ed25519m4.leakage.targets import TARGETS
 from ed25519m4.profiles import PROFILES
+from ed25519m4.reference import ed25519, x25519
+from ed25519m4.reference.scalar import clamp, encode
 
 BARE_SAMPLES = {"keygen": 2 * 8, "x25519": 2 * 8 + 3 * 8, "sign": 0}
 
@@ -19,6 +24,26 @@ def test_the_whole_call_passes(target, profile, compiler, assessed):
     result = assessed(Campaign(target, Build(PROFILES[profile], compiler=compiler), 1024))
     assert result.peaks == []
     assert len(result.survey.bare) == BARE_SAMPLES[target]
+
+
+def test_shares_that_meet_in_a_register_fail_the_command(planted, capsys):
+    """The same arithmetic, but one share of Ch's x replaces the other, with no value bare."""
+    load = "ldr     r5, [WINDOW, #\\x + MASK]"
+    source, _ = planted("src/kernels/armv7em/masked_sha512.S", load, f"mov r5, r4\n{load}")
+    options = ["--source", str(source), "--traces", "512", "--jobs", "1"]
+    assert main(["leakage", "--tvla", "keygen", *options]) == 1
+    first_order = capsys.readouterr().out.partition("First order")[2]
+    assert "em4_sha512_masked (src/kernels/armv7em/masked_sha512.S:" in first_order
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_word_of_the_fixed_secrets_has_the_average_weight(seed):
+    """A bare word with 16 ones would pass for a random one."""
+    secret = Campaign("keygen", seed=seed).secret(0)
+    key = ed25519.keygen(secret)
+    derived = encode(key.scalar), key.prefix, encode(clamp(secret)), x25519.x25519(secret, PEER)
+    words = struct.unpack("<40I", b"".join((secret, *derived)))
+    assert 16 not in [word.bit_count() for word in words]
 
 
 @dataclass(frozen=True)
