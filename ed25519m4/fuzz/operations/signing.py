@@ -4,14 +4,17 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from nacl import bindings as sodium
 
-from ed25519m4.backends.codes import CTX, PH_DIGEST, PLAIN
+from ed25519m4.backends.codes import CTX, PH, PH_DIGEST, PLAIN
+from ed25519m4.backends.declarations import declarations
 from ed25519m4.fuzz.caller import OUT, Caller
 from ed25519m4.fuzz.draw import Draw
 from ed25519m4.fuzz.operations.base import Operation, Outputs, Value, named, pieces, require
 from ed25519m4.fuzz.operations.verification import sodium_verdict
 from ed25519m4.fuzz.signatures import key_pair
 from ed25519m4.reference.keypair import KEYPAIR_BYTES, unpack
-from ed25519m4.reference.scalar import decode
+from ed25519m4.reference.scalar import decode, encode
+
+STALE_SIGNER = b"\xa5" * declarations().ffi.sizeof("ed25519m4_signer")
 
 
 def _inputs(draw: Draw) -> dict[str, Value]:
@@ -84,11 +87,22 @@ def _sign_immutable(call: Caller, seed: bytes, message: bytes, context: bytes) -
     return named("status signature", call("em4_sign_immutable", OUT, *arguments))
 
 
+def _signer_with(call: Caller, first_key: bytes, last_key: bytes) -> list[int]:
+    """The status of each step, each followed by 1 if the step left the signer wiped."""
+    started, signer = call("ed25519m4_sign_init", STALE_SIGNER, first_key, PH, b"", 0)
+    status, _, ended = call("ed25519m4_sign_final", OUT, signer, last_key)
+    return [started, int(not any(signer)), status, int(not any(ended))]
+
+
 def _key_in_use(call: Caller, seed: bytes, masks: bytes, entropy: bytes, damage: int) -> Outputs:
     """Each call that reads a key pair, on one with shares and with the bits of `damage` flipped."""
     require(damage < 256**KEYPAIR_BYTES)
-    key = (decode(key_pair(seed, masks)) ^ damage).to_bytes(KEYPAIR_BYTES, "little")
+    sound, other_seed = key_pair(seed, masks), encode(decode(seed) ^ 1)
+    key = (decode(sound) ^ damage).to_bytes(KEYPAIR_BYTES, "little")
     return {
+        "a signer that starts with it": _signer_with(call, key, sound),
+        "a signer that ends with it": _signer_with(call, sound, key),
+        "a signer that ends with another": _signer_with(call, sound, key_pair(other_seed)),
         **named("status signature", call("ed25519m4_sign", OUT, key, b"", 0)),
         **named("conversion secret", call("ed25519m4_secret_key_to_x25519", OUT, key)),
         **named("refresh key", call("ed25519m4_refresh_keypair", key, entropy)),

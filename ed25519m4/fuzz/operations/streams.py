@@ -3,11 +3,10 @@
 import hashlib
 
 from ed25519m4.backends import codes
-from ed25519m4.backends.declarations import declarations
 from ed25519m4.fuzz.caller import OUT, Caller
 from ed25519m4.fuzz.draw import Draw
 from ed25519m4.fuzz.operations.base import Inputs, Operation, Outputs, Value, pieces
-from ed25519m4.fuzz.operations.signing import sodium_signature
+from ed25519m4.fuzz.operations.signing import STALE_SIGNER, sodium_signature
 from ed25519m4.fuzz.signatures import key_pair, prepared_key, signed
 from ed25519m4.reference import ed25519
 
@@ -15,7 +14,6 @@ from ed25519m4.reference import ed25519
 NONE, FLIPPED, LONGER, OTHER_KEY, NO_REWIND, TWO_REWINDS, WIPED = range(7)
 
 _AS_IN_SODIUM = (codes.PLAIN, b"", False, NONE)
-_STALE_SIGNER = b"\xa5" * declarations().ffi.sizeof("ed25519m4_signer")
 
 
 def _variant(draw: Draw) -> tuple[int, bytes]:
@@ -72,7 +70,7 @@ def _sign(
     bit: int,
 ) -> Outputs:
     key = key_pair(seed, entropy[::-1])
-    arguments = (_STALE_SIGNER, key, variant, context, len(context))
+    arguments = (STALE_SIGNER, key, variant, context, len(context))
     if protected:
         status, signer = call("ed25519m4_sign_init_protected", *arguments, entropy)
     else:
