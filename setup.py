@@ -5,6 +5,7 @@ The compiled files are plain shared libraries, which cffi opens.
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import unicorn
 from setuptools import Extension, find_packages, setup
@@ -49,17 +50,24 @@ hooks = [
     for source in sorted(Path("ed25519m4").glob("*/*.c"))
 ]
 
-setup(
-    packages=sorted(
-        {*find_packages(include=["ed25519m4*"]), "ed25519m4.reference", "ed25519m4.native"}
-    ),
-    package_dir={
-        "ed25519m4": "ed25519m4",
-        "ed25519m4.reference": "reference",
-        "ed25519m4.native": "native",
-    },
-    package_data={"": ["py.typed", "*.c", "*.cpp", "*.h", "*.json"], "ed25519m4.native": ["**/*"]},
-    include_package_data=False,
-    ext_modules=[core, *hooks],
-    cmdclass={"build_ext": BuildUnlessEditable},
-)
+# Setuptools would reuse build/ in the checkout. After a `git pull`, the package would then keep
+# sources that have since moved, and compiled code whose headers have since changed.
+with TemporaryDirectory() as scratch:
+    setup(
+        packages=sorted(
+            {*find_packages(include=["ed25519m4*"]), "ed25519m4.reference", "ed25519m4.native"}
+        ),
+        package_dir={
+            "ed25519m4": "ed25519m4",
+            "ed25519m4.reference": "reference",
+            "ed25519m4.native": "native",
+        },
+        package_data={
+            "": ["py.typed", "*.c", "*.cpp", "*.h", "*.json"],
+            "ed25519m4.native": ["**/*"],
+        },
+        include_package_data=False,
+        ext_modules=[core, *hooks],
+        options={"build": {"build_base": scratch}},
+        cmdclass={"build_ext": BuildUnlessEditable},
+    )

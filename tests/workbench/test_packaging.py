@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
+MOVED = "ed25519m4/native/src/moved.c"
 
 HOST_CHECK = """
 import hashlib
@@ -48,6 +49,10 @@ def distributions(tmp_path_factory):
     identity = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
     for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
         run("git", *identity, *words, cwd=copy)
+    # Where an earlier `pip install .` would have left a source that has since moved.
+    earlier = copy / f"build/lib.{sysconfig.get_platform()}-{sys.implementation.cache_tag}"
+    (earlier / MOVED).parent.mkdir(parents=True, exist_ok=True)
+    (earlier / MOVED).touch()
     run(sys.executable, "-m", "build", "--no-isolation", "--sdist", "--wheel", cwd=copy)
     (wheel,), (sdist,) = copy.glob("dist/*.whl"), copy.glob("dist/*.tar.gz")
     return {"wheel": wheel, "sdist": sdist, "git": f"git+{copy.as_uri()}"}
@@ -66,9 +71,12 @@ def test_installs_and_runs(distributions, tmp_path, kind):
     top_level = {path.name for path in site.iterdir() if path.suffix not in (".pth", ".dist-info")}
     assert top_level == {"ed25519m4"}
     assert (site / "ed25519m4/py.typed").is_file()
+    assert not (site / MOVED).exists()
     # Once installed, neither the meter nor the host backend needs a host compiler.
     bench = (tmp_path / "bin/ed25519m4", "bench", "--json", "--samples", "1")
     report = json.loads(run(*bench, cwd=tmp_path, CC="no-compiler"))
     assert report["operations"]["verify"]["cycles"] > 100_000
     run(python, "-c", HOST_CHECK, cwd=tmp_path, CC="no-compiler")
     run(python, "-c", FIRST_SIGNATURE, cwd=tmp_path, CC="no-compiler")
+    with pytest.raises(AssertionError, match="run it at the top of one"):
+        run(python, "-m", "ed25519m4.tables", cwd=tmp_path)
