@@ -30,8 +30,8 @@ _NUMBER = re.compile(r"(-?(?:0[xX][0-9a-fA-F]+|\d{1,10}))(?:[uU]|_?u8)?", re.ASC
 
 def from_base64(text: str) -> bytes:
     """Either alphabet, with or without padding. Raises ValueError for anything else."""
-    digits = "".join(text.split()).rstrip("=")
-    return base64.b64decode(digits + "=" * (-len(digits) % 4), b"-_", validate=True)
+    digits = "".join(text.split()).rstrip("=").replace("-", "+").replace("_", "/")
+    return base64.b64decode(digits + "=" * (-len(digits) % 4), validate=True)
 
 
 def _from_hex(digits: str) -> bytes:

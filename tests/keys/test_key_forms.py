@@ -36,6 +36,9 @@ from ed25519m4.cli import main
 from ed25519m4.errors import Error
 from ed25519m4.keyfiles import read_private_key, read_public_key, read_signature
 
+# Python 3.15 warns of a lenient use of base64, which a later version will refuse.
+pytestmark = pytest.mark.filterwarnings("error::DeprecationWarning:ed25519m4")
+
 
 @pytest.fixture
 def saved(tmp_path):
