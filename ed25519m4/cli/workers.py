@@ -78,8 +78,12 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     except (OSError, ValueError) as error:
         raise Error(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
     with client:
-        if not (threads := sum(client.nthreads().values())):
-            raise Error(f"the cluster at {address} has no workers")
+        try:
+            # A cluster that was started a moment ago has none yet.
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except distributed.TimeoutError:
+            raise Error(f"the cluster at {address} has no workers") from None
+        threads = sum(client.nthreads().values())
         try:
             # Dask would otherwise take a repeated batch's result from its store.
             yield client.get_executor(pure=False), threads

@@ -5,7 +5,9 @@ import json
 import socket
 import sys
 import time
+from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
+from threading import Timer
 
 import psutil
 import pytest
@@ -44,16 +46,17 @@ def test_a_worker_keeps_its_backend_for_one_run():
     assert kept(second, object) is not backend
 
 
+def local_cluster(count, **options):
+    local = {"host": "127.0.0.1", "dashboard_address": None, **options}
+    # Even with no dashboard, the scheduler serves its health over HTTP: on a free port, here.
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(n_workers=count, threads_per_worker=1, scheduler_kwargs=scheduler, **local)
+
+
 @pytest.fixture(scope="module")
 def cluster():
     """A scheduler, and two workers in processes of their own."""
-    local = {"host": "127.0.0.1", "dashboard_address": None}
-    # Even with no dashboard, the scheduler serves its health over HTTP: on a free port, here.
-    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, scheduler_kwargs=scheduler, **local) as x,
-        Client(x, set_as_default=False) as client,
-    ):
+    with local_cluster(2) as x, Client(x, set_as_default=False) as client:
         yield client
 
 
@@ -87,6 +90,17 @@ def refusal(capsys, address):
     assert main(["glitch", "--cluster", address]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     return line
+
+
+def test_a_worker_that_is_still_starting_is_waited_for(capsys, monkeypatch):
+    with local_cluster(0) as empty:
+        address = empty.scheduler_address
+        with monkeypatch.context() as impatient:
+            impatient.setattr(workers, "_CONNECT_SECONDS", 1)
+            assert "has no workers" in refusal(capsys, address)
+        Timer(0.5, empty.scale, [1]).start()
+        with workers.workers(Namespace(cluster=address, jobs=None)) as (executor, jobs):
+            assert (executor.submit(abs, -7).result(), jobs) == (7, 1)
 
 
 def test_a_cluster_that_cannot_be_used_is_one_line(capsys, monkeypatch):
