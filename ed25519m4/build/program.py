@@ -1,11 +1,13 @@
 """Compiles and links a tree of sources that is held in memory, caching each object."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from shutil import copyfile
 from tempfile import TemporaryDirectory
 
 from ed25519m4.build import Build
@@ -19,6 +21,10 @@ from ed25519m4.export.source import source_files
 Files = Mapping[str, bytes]
 
 _UNITS = (".c", ".S")
+_ASSEMBLER_READS_FILE = re.compile(rb"\.(include|incbin)\b", re.IGNORECASE)
+
+# The commands by which this process has compiled a unit.
+_used_commands: set[tuple[str, ...]] = set()
 
 
 def library_sources(build: Build) -> dict[str, bytes]:
@@ -100,7 +106,14 @@ class Program:
         return cached(key + suffix, make)
 
     def _object(self, unit: str, folder: Path) -> Path:
-        def make(output: Path) -> None:
+        """Compiles the unit, unless its sources or its preprocessed text have been compiled before.
+
+        Every unit includes the options, but an option changes the preprocessed text of only a few.
+        Getting that text takes a third of the time of compiling. So it is asked for only once a
+        command recurs with other sources, as in a sweep.
+        """
+
+        def compile_to(output: Path) -> None:
             # Debug information then names sources by their paths in the library.
             relative = f"-fdebug-prefix-map={folder}=."
             try:
@@ -110,7 +123,24 @@ class Program:
                     raise BuildError(f"the assembler failed: {cause}") from error
                 raise
 
+        def make(output: Path) -> None:
+            command = (*self._compile, unit)
+            if command in _used_commands and (name := self._name_by_text(unit, folder)):
+                copyfile(cached(name, compile_to), output)
+            else:
+                compile_to(output)
+            _used_commands.add(command)
+
         return cached(self._objects[unit], make)
+
+    def _name_by_text(self, unit: str, folder: Path) -> str | None:
+        """An object's name from the preprocessed unit, or None if it depends on more than that."""
+        path = folder / f"{unit}.i"
+        # With -g, the text would name the temporary folder.
+        run_tool([*self._compile, "-g0", "-E", unit, "-o", path], folder)
+        if _ASSEMBLER_READS_FILE.search(text := path.read_bytes()):
+            return None
+        return fingerprint(self._toolchain.version, *self._compile, unit, text) + ".o"
 
 
 def host_program(build: Build, harness: Files) -> Program:

@@ -8,7 +8,7 @@ in verify.c becomes `start_in_verify`.
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from .. import __version__
@@ -89,11 +89,11 @@ class _Joiner:
             yield from self.lines(name, self._texts[name])
 
 
-def _kept_apart(text: str, others: str) -> str:
-    """Marks each function that `text` defines and `others` use."""
+def _kept_apart(text: str, others: Container[str]) -> str:
+    """Marks each function that `text` defines, and whose name is among the words `others`."""
 
     def marked(found: re.Match[str]) -> str:
-        return "EM4_APART_FROM_CALLERS " * bool(re.search(rf"\b{found[1]}\b", others)) + found[0]
+        return "EM4_APART_FROM_CALLERS " * (found[1] in others) + found[0]
 
     return _DEFINITION.sub(marked, text)
 
@@ -109,12 +109,13 @@ def _joined(texts: Mapping[str, str], suffix: str, start: str) -> str:
     joiner = _Joiner(texts)
     parts = [*joiner.lines("src/start", start)]
     sources = sorted(x for x in names if x.endswith(suffix))
+    words = {x: set(re.findall(r"\w+", texts[x])) for x in sources}
     for source in sources:
         ending = f"_in_{PurePosixPath(source).stem}"
         changes = {x: x + ending for x in names[source] if uses[x.lower()] > 1}
         text = renamed(texts[source], changes, is_assembly)
         if not is_assembly:
-            text = _kept_apart(text, "".join(texts[x] for x in sources if x != source))
+            text = _kept_apart(text, set().union(*(words[x] for x in sources if x != source)))
         parts += [f"\n/* ======== {source} ======== */\n", *joiner.lines(source, text)]
         parts += [f"#undef {macro}\n" for macro in sorted(macros(text))]
     return "".join(parts)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ed25519m4.backends.machine import ARENA, Machine
-from ed25519m4.build import COMPILERS, cache, toolchain
+from ed25519m4.build import COMPILERS, cache, program, toolchain
 from ed25519m4.build.cache import cached, fingerprint
 from ed25519m4.build.cpus import CPUS
 from ed25519m4.build.image import Firmware
@@ -53,12 +53,45 @@ def test_flash_counts_only_what_is_called(compiler):
     assert 1008 < program.link(["answer", "table"]).flash <= 1016
 
 
-def test_only_what_changed_is_compiled(folder):
+@pytest.fixture
+def compiled(monkeypatch):
+    """The units that have been compiled, in order."""
+    units = []
+
+    def run_tool(command, folder):
+        if "-c" in command:
+            units.append(command[command.index("-c") + 1])
+        return toolchain.run_tool(command, folder)
+
+    monkeypatch.setattr(program, "run_tool", run_tool)
+    return units
+
+
+def test_only_what_changed_is_compiled(compiled):
     assert answer() == 42
-    objects = set(folder.glob("*.o"))
+    compiled.clear()
     assert answer(files=FILES | {"inner.h": b"#define ANSWER 50\n"}) == 52
-    assert len(set(folder.glob("*.o")) - objects) == 1
+    assert compiled == ["answer.c"]
     assert answer(extra=3) == 43
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_sweep_compiles_a_unit_only_for_the_options_that_it_uses(compiled, compiler):
+    def answer_with(used, unused):
+        options = f"#define ANSWER {used}\n#define UNUSED {unused}\n".encode()
+        return answer(files=FILES | {"inner.h": options}, compiler=compiler)
+
+    assert answer_with(40, 0) == answer_with(40, 1) == 42
+    compiled.clear()
+    assert answer_with(40, 2) == 42 and compiled == []
+    assert answer_with(50, 2) == 52 and compiled == ["answer.c"]
+
+
+def test_a_sweep_follows_a_file_that_the_assembler_reads():
+    source = b'asm(".include \\"body.inc\\"");\nint answer(void) { asm("BODY; bx lr"); }\n'
+    for number in 1, 2, 3:
+        body = f".macro BODY\nmovs r0, #{number}\n.endm\n".encode()
+        assert answer(files={"answer.c": source, "body.inc": body}) == number
 
 
 @pytest.mark.parametrize("pattern", ["*", "*.elf", "*.sum"])
