@@ -9,6 +9,8 @@ from ed25519m4.leakage.attack import Outcome
 from ed25519m4.leakage.campaign import Campaign
 
 _MOST_SECOND_ORDER_PEAKS = 5
+# With fewer traces, t has such heavy tails that one of a million samples may pass a threshold.
+_ENOUGH_TRACES = 100
 
 
 def _settings(campaign: Campaign, call: str, traces: int) -> dict[str, Any]:
@@ -64,6 +66,8 @@ def text(result: Assessment) -> Iterator[str]:
     yield from _table(highest_first[:_MOST_SECOND_ORDER_PEAKS])
     yield f"\nFirst order: {len(first.leaks):,} samples leak; {_heights(first)}"
     yield from _table(result.peaks)
+    if result.peaks and result.traces < _ENOUGH_TRACES:
+        yield f"With under {_ENOUGH_TRACES} traces, chance alone gives such peaks: take more."
 
 
 def attack_summary(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from ed25519m4.cli import main
 from ed25519m4.errors import Error
 from ed25519m4.leakage.assessment import TTest
 from ed25519m4.leakage.campaign import Campaign, assess, lives_of_a_keypair
+from ed25519m4.leakage.report import text
 from ed25519m4.profiles import PROFILES
 
 PAPER = Build(PROFILES["paper"])
@@ -134,6 +135,12 @@ def test_command_lists_what_it_excused_and_what_leaks(capsys):
     assert "` takes in bare bytes" in report
     assert "` hands back bare bytes" in report
     assert "em4_ladder (src/kernels/armv7em/ladder.S:" in report
+    assert "chance alone" not in report
+
+
+def test_a_failure_on_few_traces_is_said_to_be_no_evidence():
+    result = run("keygen", PAPER, 8)
+    assert not result.passed and "chance alone" in list(text(result))[-1]
 
 
 @pytest.mark.parametrize(
