@@ -181,31 +181,35 @@ class _Library(ReferenceStreams):
         decoded = prepared.PreparedKey(public_key, table)
         return _verdict(prepared.verify(signature, decoded, message[:length]))
 
-    def em4_verify_reduced(self, signature: bytes, public_key: bytes, k: bytes) -> int:
+    def em4_verify_reduced(
+        self, commitment: bytes, response: bytes, public_key: bytes, k: bytes
+    ) -> int:
         """Always by the plain equation, which the half-size one must agree with."""
         return _verdict(
             ed25519.verify(
-                signature,
+                commitment + response,
                 public_key,
                 b"",
                 equation=lambda S, R, _, A: ed25519.plain_equation(S, R, scalar.decode(k), A),
             )
         )
 
-    def em4_verify_reduced_prepared(self, signature: bytes, key: bytes, k: bytes) -> int:
+    def em4_verify_reduced_prepared(
+        self, commitment: bytes, response: bytes, key: bytes, k: bytes
+    ) -> int:
         layout, public_key = _PREPARED_HEAD.unpack_from(key)
         if layout != LAYOUT:
             return ERROR_PUBLIC_KEY
-        return self.em4_verify_reduced(signature, public_key, k)
+        return self.em4_verify_reduced(commitment, response, public_key, k)
 
     def ed25519m4_verify_final(self, verifier: memoryview) -> int:
         return finish_verifier(verifier, self.em4_verify_reduced)
 
     def ed25519m4_verify_final_prepared(self, verifier: memoryview, key: bytes) -> int:
-        def judge(signature: bytes, public_key: bytes, k: bytes) -> int:
+        def judge(commitment: bytes, response: bytes, public_key: bytes, k: bytes) -> int:
             if public_key != _PREPARED_HEAD.unpack_from(key)[1]:
                 return ERROR_PUBLIC_KEY
-            return self.em4_verify_reduced_prepared(signature, key, k)
+            return self.em4_verify_reduced_prepared(commitment, response, key, k)
 
         return finish_verifier(verifier, judge)
 

@@ -155,11 +155,14 @@ def _started(key: bytes, variant: int, context: bytes, entropy: bytes | None) ->
     return bytes(_Signer(*first_pass, b"", b"", b"", pair.public_key, context))
 
 
-def finish_verifier(verifier: memoryview, judge: Callable[[bytes, bytes, bytes], int]) -> int:
-    """Wipes all but the verdict. `judge` takes the signature, the public key and k."""
+def finish_verifier(
+    verifier: memoryview, judge: Callable[[bytes, bytes, bytes, bytes], int]
+) -> int:
+    """Wipes all but the verdict. `judge` takes R, S, the public key and k."""
     state, signature, public_key, variant, pieces = _VERIFIER.unpack_from(verifier)
     wipe(verifier)
-    status = judge(signature, public_key, scalar.encode(_scalar_of(state, variant, pieces)))
+    k = scalar.encode(_scalar_of(state, variant, pieces))
+    status = judge(signature[:32], signature[32:], public_key, k)
     _VERDICT.pack_into(verifier, 0, 0 if status else VERIFIED)
     return status
 

@@ -155,16 +155,38 @@ def test_a_message_that_changes_in_mid_call_is_not_signed_by_xeddsa(interrupted,
     assert (status, signature) == (ERROR_MESSAGE, bytes(64))
 
 
+def reads_of(watched, call, *arguments, status=0, profile="default"):
+    """How often the call reads the bytes of one of its arguments."""
+    reads = Counter()
+    with open_backend("unicorn", PROFILES[profile]) as backend:
+        engine = backend.machine.engine
+        engine.hook_add(UC_HOOK_MEM_READ, lambda *x: reads.update(range(x[2], x[2] + x[3])))
+        assert backend.call(call, *arguments) == status
+        start = ARENA + bytes(engine.mem_read(ARENA, 4096)).index(watched)
+    return {reads[at] for at in range(start, start + len(watched))}
+
+
 def test_each_pass_reads_each_byte_once(backends):
     """Otherwise the checksum could see one value of a byte, and the hash another."""
-    message, reads = bytes(range(1, 256)) * 2, Counter()
-    with open_backend("unicorn") as backend:
-        key, engine = bytes(key_pair(backend)), backend.machine.engine
-        engine.hook_add(UC_HOOK_MEM_READ, lambda *x: reads.update(range(x[2], x[2] + x[3])))
-        engine.ctl_flush_tb()
-        assert backend.call("ed25519m4_sign", bytearray(64), key, message, len(message)) == 0
-        start = ARENA + bytes(engine.mem_read(ARENA, 4096)).index(message)
-    assert {reads[at] for at in range(start, start + len(message))} == {2}
+    message, key = bytes(range(1, 256)) * 2, bytes(key_pair(backends("host")))
+    assert reads_of(message, "ed25519m4_sign", bytearray(64), key, message, len(message)) == {2}
+
+
+@pytest.mark.parametrize("profile", ["default", "small"])
+@pytest.mark.parametrize(
+    ("call", "arguments", "status"),
+    [
+        ("verify", (PUBLIC_KEY, MESSAGE, len(MESSAGE)), 0),
+        ("verify_prepared", (prepared_key_bytes(PUBLIC_KEY), MESSAGE, len(MESSAGE)), 0),
+        ("verify_ctx", (PUBLIC_KEY, MESSAGE, len(MESSAGE), b"door", 4), ERROR_SIGNATURE),
+        ("verify_ph", (PUBLIC_KEY, bytes(64), None, 0), ERROR_SIGNATURE),
+    ],
+    ids=lambda x: x if isinstance(x, str) else "",
+)
+def test_verifying_uses_one_reading_of_r(profile, call, arguments, status):
+    """Otherwise external flash could show one R to the hash, and then solve the equation."""
+    R, call = SIGNATURE[:32], "ed25519m4_" + call
+    assert reads_of(R, call, SIGNATURE, *arguments, status=status, profile=profile) == {1}
 
 
 @pytest.mark.parametrize("prepared", [False, True])

@@ -91,7 +91,8 @@ class Inputs:
 
     def call_equation(self, function):
         key = self.values["key" if "prepared" in function else "public_key"]
-        self.backend.call(function, self.values["signature"], key, encode(self.k))
+        signature = self.values["signature"]
+        self.backend.call(function, signature[:32], signature[32:], key, encode(self.k))
 
 
 def _most(backend, meter, name, equations):

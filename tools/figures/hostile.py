@@ -80,8 +80,8 @@ def slowest(backend, meter, prepared):
     def run(k, S, secret):
         nonlocal most, before
         key = prepared_key(multiple(secret)) if prepared else multiple(secret)
-        signature = multiple(S - k * secret) + encode(S)
-        assert k < L and backend.call(function, signature, key, encode(k)) == 0, (k, S, secret)
+        signature = multiple(S - k * secret), encode(S)
+        assert k < L and backend.call(function, *signature, key, encode(k)) == 0, (k, S, secret)
         after = Counter(meter.by_address())
         most, before, costs[k, S, secret] = most | after - before, after, meter.calls[-1]
 

@@ -110,13 +110,14 @@ def _sodium_ph(
 
 def _reduced(call: Caller, signature: bytes, public_key: bytes, k: int) -> Outputs:
     require(k < L)
-    return named("status", call("em4_verify_reduced", signature, public_key, k))
+    R, S = signature[:32], signature[32:]
+    return named("status", call("em4_verify_reduced", R, S, public_key, k))
 
 
 def _reduced_prepared(call: Caller, signature: bytes, public_key: bytes, k: int) -> Outputs:
     require(k < L)
-    key = prepared_key(public_key)
-    return named("status", call("em4_verify_reduced_prepared", signature, key, k))
+    R, S, key = signature[:32], signature[32:], prepared_key(public_key)
+    return named("status", call("em4_verify_reduced_prepared", R, S, key, k))
 
 
 OPERATIONS = (

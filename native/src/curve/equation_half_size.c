@@ -30,14 +30,14 @@
 
 /* Writes the steps that compute the left side, and returns the first, or null if S is out of range.
  */
-EM4_OWN_FRAME static uint16_t *plan(uint16_t *end, const uint8_t signature[64],
+EM4_OWN_FRAME static uint16_t *plan(uint16_t *end, const uint8_t response[32],
                                     const uint32_t k[8]) {
     struct {
         uint32_t rho[9], delta[8], low[8], high[8];
     } scalars;
     uint32_t digits[MOST_STEPS], *list = digits + MOST_STEPS - 1;
     em4_bytes_clear(&scalars, sizeof scalars);
-    if (!em4_decode_response(scalars.low, signature)) {
+    if (!em4_decode_response(scalars.low, response)) {
         return NULL;
     }
     uint32_t negative = em4_split_vartime(scalars.rho, scalars.delta, k);
@@ -65,12 +65,12 @@ EM4_OWN_FRAME static uint16_t *plan(uint16_t *end, const uint8_t signature[64],
 }
 
 /* Whether A and R are acceptable points, and the steps lead to the identity. */
-EM4_OWN_FRAME static uint32_t holds(const uint8_t signature[64], const uint8_t public_key[32],
+EM4_OWN_FRAME static uint32_t holds(const uint8_t commitment[32], const uint8_t public_key[32],
                                     const uint16_t *steps, size_t count) {
     em4_cached_entry multiples[2 * EM4_KEY_ENTRIES];
     em4_point_slot point;
     for (int i = 0; i < 2; i++) {
-        if (!em4_point_decode_vartime(&point.affine, i ? signature : public_key)) {
+        if (!em4_point_decode_vartime(&point.affine, i ? commitment : public_key)) {
             return 0;
         }
         em4_odd_multiples_vartime(&multiples[i * EM4_KEY_ENTRIES], &point, &em4_curve_d);
@@ -83,13 +83,13 @@ EM4_OWN_FRAME static uint32_t holds(const uint8_t signature[64], const uint8_t p
     return em4_point_is_identity(&point.completed);
 }
 
-EM4_OWN_FRAME int em4_verify_reduced(const uint8_t signature[64], const uint8_t public_key[32],
-                                     const uint32_t k[8]) {
+EM4_OWN_FRAME int em4_verify_reduced(const uint8_t commitment[32], const uint8_t response[32],
+                                     const uint8_t public_key[32], const uint32_t k[8]) {
     EM4_REQUIRE(em4_is_below_order(k));
     uint16_t steps[MOST_STEPS], *end = steps + MOST_STEPS;
-    const uint16_t *first = plan(end, signature, k);
+    const uint16_t *first = plan(end, response, k);
     EM4_ENSURE(!first || first >= steps);
-    uint32_t valid = first && holds(signature, public_key, first, (size_t)(end - first));
+    uint32_t valid = first && holds(commitment, public_key, first, (size_t)(end - first));
     return valid ? 0 : ED25519M4_ERROR_SIGNATURE;
 }
 

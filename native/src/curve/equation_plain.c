@@ -11,10 +11,10 @@
 
 /* Writes the steps that compute [S]B - [k]A, and returns the first, or null if S is out of range.
  */
-EM4_OWN_FRAME static uint16_t *plan(uint16_t *end, const uint8_t signature[64],
+EM4_OWN_FRAME static uint16_t *plan(uint16_t *end, const uint8_t response[32],
                                     const uint32_t k[8]) {
     uint32_t scalar[9], digits[MOST_STEPS], *list = digits + MOST_STEPS - 1;
-    if (!em4_decode_response(scalar, signature)) {
+    if (!em4_decode_response(scalar, response)) {
         return NULL;
     }
     scalar[8] = 0;
@@ -34,10 +34,10 @@ EM4_OWN_FRAME static uint16_t *plan(uint16_t *end, const uint8_t signature[64],
  * Coordinates that are all zero would pass for any R, so they are refused: see
  * em4_point_is_identity. */
 EM4_OWN_FRAME static uint32_t is_commitment(const em4_point_slot *slot,
-                                            const uint8_t signature[64]) {
+                                            const uint8_t commitment[32]) {
     const em4_point *point = &slot->completed;
     em4_affine_point r;
-    if (!em4_point_decode_vartime(&r, signature)) {
+    if (!em4_point_decode_vartime(&r, commitment)) {
         return 0;
     }
     em4_fe_mul(&r.x, &r.x, &point->g);
@@ -46,18 +46,18 @@ EM4_OWN_FRAME static uint32_t is_commitment(const em4_point_slot *slot,
 }
 #endif
 
-EM4_OWN_FRAME int em4_verify_reduced(const uint8_t signature[64], const uint8_t public_key[32],
-                                     const uint32_t k[8]) {
+EM4_OWN_FRAME int em4_verify_reduced(const uint8_t commitment[32], const uint8_t response[32],
+                                     const uint8_t public_key[32], const uint32_t k[8]) {
     EM4_REQUIRE(em4_is_below_order(k));
     em4_point_slot point;
     uint16_t steps[MOST_STEPS], *end = steps + MOST_STEPS;
-    const uint16_t *first = plan(end, signature, k);
+    const uint16_t *first = plan(end, response, k);
     EM4_ENSURE(!first || first >= steps);
     if (!first || !em4_point_decode_vartime(&point.affine, public_key)) {
         return ED25519M4_ERROR_SIGNATURE;
     }
     em4_naf_multiply_vartime(&point, first, end, em4_odd_multiples);
-    return is_commitment(&point, signature) ? 0 : ED25519M4_ERROR_SIGNATURE;
+    return is_commitment(&point, commitment) ? 0 : ED25519M4_ERROR_SIGNATURE;
 }
 
 #endif

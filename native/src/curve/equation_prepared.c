@@ -36,7 +36,8 @@ static void plan(uint16_t *steps, const uint32_t scalar[8], uint32_t kind) {
     }
 }
 
-EM4_OWN_FRAME int em4_verify_reduced_prepared(const uint8_t signature[64],
+EM4_OWN_FRAME int em4_verify_reduced_prepared(const uint8_t commitment[32],
+                                              const uint8_t response[32],
                                               const ed25519m4_prepared_key *key,
                                               const uint32_t k[8]) {
     EM4_REQUIRE(em4_is_below_order(k));
@@ -46,7 +47,7 @@ EM4_OWN_FRAME int em4_verify_reduced_prepared(const uint8_t signature[64],
     if (key->layout != ED25519M4_PREPARED_KEY_LAYOUT) {
         return ED25519M4_ERROR_PUBLIC_KEY;
     }
-    if (!em4_decode_response(s, signature)) {
+    if (!em4_decode_response(s, response)) {
         return ED25519M4_ERROR_SIGNATURE;
     }
     /* Each column doubles once, adds B's entry and subtracts A's. The first need not double. */
@@ -56,7 +57,7 @@ EM4_OWN_FRAME int em4_verify_reduced_prepared(const uint8_t signature[64],
     em4_point_set_identity(&point.completed);
     em4_point_walk_vartime(&point.completed, steps, 2 * SPACING, em4_prepared_base_table,
                            key->table);
-    return em4_is_commitment(&point, signature) ? 0 : ED25519M4_ERROR_SIGNATURE;
+    return em4_is_commitment(&point, commitment) ? 0 : ED25519M4_ERROR_SIGNATURE;
 }
 
 EM4_END_OF_SOURCE

@@ -74,7 +74,8 @@ int ed25519m4_verify_final(ed25519m4_verifier *verifier) {
     uint32_t k[8];
     int status = finish_challenge(k, verifier);
     if (!status) {
-        status = em4_verify_reduced(verifier->signature, verifier->public_key, k);
+        status = em4_verify_reduced(verifier->signature, verifier->signature + 32,
+                                    verifier->public_key, k);
     }
     return wipe(verifier, status);
 }
@@ -87,56 +88,69 @@ int ed25519m4_verify_final_prepared(ed25519m4_verifier *verifier,
         status = ED25519M4_ERROR_PUBLIC_KEY;
     }
     if (!status) {
-        status = em4_verify_reduced_prepared(verifier->signature, key, k);
+        status = em4_verify_reduced_prepared(verifier->signature, verifier->signature + 32, key, k);
     }
     return wipe(verifier, status);
 }
 
 /* ---- The short forms ---- */
 
+/* A verification between its hash and its equation. It keeps the R that was hashed, as the user's
+ * may lie where DMA or external flash can change it. */
+typedef struct {
+    const uint8_t *signature, *public_key;
+    uint32_t k[8];
+    uint8_t commitment[32];
+} claim;
+
 /* Plain Ed25519 has no domain and no prehash, so a boot loader need not link their code. */
-EM4_OWN_FRAME static void plain_challenge(uint32_t k[8], const uint8_t signature[64],
-                                          const uint8_t public_key[32], const uint8_t *message,
-                                          size_t length) {
+EM4_OWN_FRAME static void plain_challenge(claim *it, const uint8_t *message, size_t length) {
     ed25519m4_sha512_state hash;
+    em4_bytes_copy(it->commitment, it->signature, 32);
     ed25519m4_sha512_init(&hash);
-    em4_absorb_points(&hash, signature, public_key);
+    em4_absorb_points(&hash, it->commitment, it->public_key);
     em4_sha512_absorb(&hash, message, length);
-    em4_finish_scalar(k, &hash);
+    em4_finish_scalar(it->k, &hash);
 }
 
 int ed25519m4_verify(const uint8_t signature[64], const uint8_t public_key[32],
                      const uint8_t *message, size_t length) {
-    uint32_t k[8];
-    plain_challenge(k, signature, public_key, message, length);
-    return em4_verify_reduced(signature, public_key, k);
+    claim it;
+    it.signature = signature;
+    it.public_key = public_key;
+    plain_challenge(&it, message, length);
+    return em4_verify_reduced(it.commitment, it.signature + 32, it.public_key, it.k);
 }
 
 int ed25519m4_verify_prepared(const uint8_t signature[64], const ed25519m4_prepared_key *key,
                               const uint8_t *message, size_t length) {
-    uint32_t k[8];
-    plain_challenge(k, signature, key->public_key, message, length);
-    return em4_verify_reduced_prepared(signature, key, k);
+    claim it;
+    it.signature = signature;
+    it.public_key = key->public_key;
+    plain_challenge(&it, message, length);
+    return em4_verify_reduced_prepared(it.commitment, signature + 32, key, it.k);
 }
 
-EM4_OWN_FRAME static int variant_challenge(uint32_t k[8], const uint8_t signature[64],
-                                           const uint8_t public_key[32], uint32_t variant,
-                                           ed25519m4_segment context, ed25519m4_segment message) {
+EM4_OWN_FRAME static int variant_challenge(claim *it, uint32_t variant, ed25519m4_segment context,
+                                           ed25519m4_segment message) {
     ed25519m4_verifier verifier;
-    int status = ed25519m4_verify_init_variant(&verifier, signature, public_key, variant,
+    int status = ed25519m4_verify_init_variant(&verifier, it->signature, it->public_key, variant,
                                                context.data, context.length);
     if (status) {
         return status;
     }
+    em4_bytes_copy(it->commitment, verifier.signature, 32);
     ed25519m4_verify_update(&verifier, message.data, message.length);
-    return finish_challenge(k, &verifier);
+    return finish_challenge(it->k, &verifier);
 }
 
 static int verify_variant(const uint8_t signature[64], const uint8_t public_key[32],
                           uint32_t variant, ed25519m4_segment context, ed25519m4_segment message) {
-    uint32_t k[8];
-    int status = variant_challenge(k, signature, public_key, variant, context, message);
-    return status ? status : em4_verify_reduced(signature, public_key, k);
+    claim it;
+    it.signature = signature;
+    it.public_key = public_key;
+    int status = variant_challenge(&it, variant, context, message);
+    return status ? status : em4_verify_reduced(it.commitment, signature + 32, public_key, it.k);
 }
 
 int ed25519m4_verify_ctx(const uint8_t signature[64], const uint8_t public_key[32],

@@ -19,14 +19,14 @@ static void to_cached(em4_cached_entry *out, const em4_point *point, const em4_f
  * goes P, [2]P, [3]P, [5]P, [7]P: one doubling, then + P, then + [2]P each time. [2]P waits in the
  * last entry, until that entry's own turn comes. */
 void em4_odd_multiples_vartime(em4_cached_entry table[], em4_point_slot *point, const em4_fe *d) {
+    enum { LAST = EM4_KEY_ENTRIES - 1 };
+    static const uint16_t steps[] = {1 | EM4_STEP_NOTHING, EM4_STEP_KEY_CACHED,
+                                     EM4_STEP_KEY_CACHED | LAST << EM4_STEP_INDEX_SHIFT};
     em4_point *multiple = &point->completed;
-    const uint32_t last = EM4_KEY_ENTRIES - 1;
     to_cached(&table[0], multiple, d);
-    uint16_t step = 1 | EM4_STEP_NOTHING;
-    for (uint32_t i = 0; last && i <= last; i++) {
-        em4_point_walk_vartime(multiple, &step, 1, NULL, table);
-        to_cached(&table[i ? i : last], multiple, d);
-        step = (uint16_t)(EM4_STEP_KEY_CACHED | (i ? last : 0) << EM4_STEP_INDEX_SHIFT);
+    for (int i = 0; LAST > 0 && i <= LAST; i++) {
+        em4_point_walk_vartime(multiple, &steps[i < 2 ? i : 2], 1, NULL, table);
+        to_cached(&table[i ? i : LAST], multiple, d);
     }
 }
 
