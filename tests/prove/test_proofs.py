@@ -84,6 +84,7 @@ def test_the_other_variants_of_the_field_are_proved(build, patterns):
 
 # Two words of the reduction, without UMAAL. The lowest word can carry twice, and the two carries
 # together can overflow the low word of 38 t9, which is even. That needs one value of t9 in 2^31.
+# The fault passes that carry on to t2, and no further, so t2 must be all ones as well.
 TWO_UMAALS = "    umaal   r0, r10, r3, r8\n    umaal   r1, r10, r5, r8\n"
 LONGHAND = """\
     umull   r3, r6, r3, r8
@@ -100,7 +101,8 @@ LONGHAND = """\
 
 
 def test_a_rare_carry_is_refused_with_a_counterexample_that_replays(planted, tmp_path, capsys):
-    source, _ = planted(KERNELS + "product.inc", TWO_UMAALS, LONGHAND.format("adc r5, r5, r10"))
+    faulty = LONGHAND.format("adcs r5, r5, r10; adc r2, r2, #0")
+    source, _ = planted(KERNELS + "product.inc", TWO_UMAALS, faulty)
     options = "--source", source, "--output", tmp_path / "cases", "--routines", "em4_fe_mul"
     status, output = run(capsys, *options)
     assert status == 1 and output.out.endswith("FAILED\n")
