@@ -100,10 +100,10 @@ def leakage(session):
 
 @nox.session(default=False)
 def glitches(session):
-    """Try every single skip in `default` and `small`, and sample all faults in the other builds."""
+    """Try every skip and wrong return in `default` and `small`, and sample all in other builds."""
     command = ("-m", "ed25519m4", "glitch", *session.posargs)
-    for profile in "default", "small":
-        python(session, *command, "--profile", profile, "--faults", "skip", "--visits", "32")
+    for kind, profile in product(("return", "skip"), ("default", "small")):
+        python(session, *command, "--profile", profile, "--faults", kind, "--visits", "32")
     python(session, "-m", "pytest", "tests/glitch/check_defences.py")
     profiles = "default", "cacheless", "paper", "small"
     for profile, compiler, level in product(profiles, ("gcc", "clang"), ("s", "2")):

@@ -39,10 +39,10 @@ def planted(tmp_path):
     """`planted(file, old, new)` edits a copy of the library, and gives it with the `file:line`."""
     source = shutil.copytree(NATIVE, tmp_path / "edited library")
 
-    def plant(file, old, new):
+    def plant(file, old, new, every=False):
         before, found, after = (source / file).read_text().partition(old)
         assert found, f"{file} has no {old!r}"
-        (source / file).write_text(before + new + after)
+        (source / file).write_text(before + new + (after.replace(old, new) if every else after))
         return source, f"{file}:{len((before + '.').splitlines())}"
 
     return plant

@@ -8,7 +8,7 @@ from ed25519m4.cli.options import add_build_arguments, build_from
 from ed25519m4.cli.workers import add_worker_arguments, workers
 from ed25519m4.errors import Error
 from ed25519m4.glitch.campaign import Campaign, glitch
-from ed25519m4.glitch.faults import KINDS, USUAL_KINDS, Fault
+from ed25519m4.glitch.faults import KINDS, Fault
 from ed25519m4.glitch.report import Report, instruction_at
 from ed25519m4.glitch.rig import Ending
 from ed25519m4.glitch.subject import Subject
@@ -43,7 +43,7 @@ def _add_campaign_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = "; ".join(f"{kind}: {meaning}" for kind, meaning in KINDS.items())
     for flag, name, choices, meaning in (
         ("--calls", "NAME", TARGETS, f"of {', '.join(TARGETS)}; by default the protected ones"),
-        ("--faults", "KIND", KINDS, f"{kinds}; by default all but return"),
+        ("--faults", "KIND", KINDS, f"{kinds}; by default all"),
         ("--scenarios", "PATTERN", None, "only these inputs, such as the forgery no-challenge"),
         ("--functions", "PATTERN", None, "only code in these functions or files: 'src/hash/*'"),
     ):
@@ -114,7 +114,7 @@ def run(args: argparse.Namespace) -> int:
     campaign = Campaign(
         build,
         tuple(dict.fromkeys(args.calls or Campaign.calls)),
-        tuple(dict.fromkeys(args.faults or USUAL_KINDS)),
+        tuple(dict.fromkeys(args.faults or KINDS)),
         tuple(args.scenarios),
         tuple(args.functions),
         args.visits,

@@ -12,15 +12,14 @@ from ed25519m4.build import Build
 from ed25519m4.campaigns import kept, results
 from ed25519m4.errors import Error
 from ed25519m4.glitch import plans
-from ed25519m4.glitch.faults import KINDS, USUAL_KINDS, Fault, Site
+from ed25519m4.glitch.faults import KINDS, Fault, Site
 from ed25519m4.glitch.report import CallReport, Report
 from ed25519m4.glitch.rig import Ending, Program, Rig
 from ed25519m4.glitch.scenario import Scenario
 from ed25519m4.glitch.subject import Subject
 from ed25519m4.glitch.targets import TARGETS
 
-# Each batch costs three runs of the scout. Sampling takes smaller ones, to reach every scenario.
-_BATCH, _SAMPLED_BATCH = 2000, 400
+_BATCH = 2000  # faults; each batch costs three runs of the scout
 
 _Batch = tuple[Program, Scenario, int, list[Fault]]
 
@@ -35,7 +34,7 @@ class Campaign:
 
     build: Build = field(default_factory=Build)
     calls: tuple[str, ...] = tuple(name for name, x in TARGETS.items() if x.is_protected)
-    kinds: tuple[str, ...] = USUAL_KINDS
+    kinds: tuple[str, ...] = tuple(KINDS)
     scenarios: tuple[str, ...] = ()
     within: tuple[str, ...] = ()
     visits: int | None = None
@@ -96,6 +95,11 @@ def _run_batch(
     return scenario.name, endings, scenario.gains(rig, outcomes, most_bytes)
 
 
+def _sampled_batch(seconds: float) -> int:
+    """Sampling gives every scenario a batch, so a shorter campaign needs smaller ones."""
+    return round(min(400, max(20, 7 * seconds)))
+
+
 def _batches(
     campaign: Campaign, subject: Subject, scenario: Scenario, sites: list[Site]
 ) -> Iterator[_Batch]:
@@ -103,7 +107,7 @@ def _batches(
     if campaign.visits:
         faults, size = plans.every_fault(sites, campaign.visits, random), _BATCH
     else:
-        faults, size = plans.sampled_faults(sites, random), _SAMPLED_BATCH
+        faults, size = plans.sampled_faults(sites, random), _sampled_batch(campaign.seconds)
     for batch in plans.batches(faults, size):
         yield subject.program, scenario, subject.most_bytes, batch
 

@@ -44,19 +44,23 @@ _PREAMBLE = f"""
 #include "ed25519m4.h"
 
 /* Gives the message to an update call: in three pieces, if it is long enough. */
-#define FEED(update, state) \\
-    if (message_length < {HEAD_BYTES + TAIL_BYTES}) {{ \\
-        update(state, message, message_length); \\
+#define FEED(update, state, length) \\
+    if (length < {HEAD_BYTES + TAIL_BYTES}) {{ \\
+        update(state, message, length); \\
     }} else {{ \\
         update(state, message, {HEAD_BYTES}); \\
-        update(state, message + {HEAD_BYTES}, message_length - {HEAD_BYTES + TAIL_BYTES}); \\
-        update(state, message + message_length - {TAIL_BYTES}, {TAIL_BYTES}); \\
+        update(state, message + {HEAD_BYTES}, length - {HEAD_BYTES + TAIL_BYTES}); \\
+        update(state, message + length - {TAIL_BYTES}, {TAIL_BYTES}); \\
     }}
+
+/* Fills the signature in line, as faults strike all that is called. */
+#define FILL_SIGNATURE(byte) \\
+    for (int i = 0; i < 64; i++) ((volatile uint8_t *)signature)[i] = byte
 
 /* A caller that meets an error before the last call releases no signature. */
 #define CHECK(call) \\
     if (call) {{ \\
-        __builtin_memset(signature, 0, sizeof signature); \\
+        FILL_SIGNATURE(0); \\
         return -1; \\
     }}
 
@@ -110,4 +114,6 @@ def program_of(image: Image, build: Build, target: Target) -> Program:
     at = image.symbols[f"{_PREFIX}good"] - flash
     good = None if target.example else int.from_bytes(code[at : at + 4], "little")
     uses_fpu = bool(build.profile.fpu_registers)
-    return Program(build.cpu, flash, code, data, entries, variables, good, uses_fpu)
+    start = entries[CALL] & ~1
+    caller = range(start, start + image.sizes[_PREFIX + CALL])
+    return Program(build.cpu, flash, code, data, entries, variables, good, uses_fpu, caller)

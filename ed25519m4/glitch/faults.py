@@ -17,8 +17,6 @@ KINDS = {
     "bit": "one bit of a result changes",
     "return": "those three, in sp or a return address",
 }
-# A wrong return is a wild jump, which no code can be sure to survive. So it is tried only if named.
-USUAL_KINDS = tuple(kind for kind in KINDS if kind != "return")
 MOST_SKIPPED_BYTES = 10
 FLAGS = "flags"  # as a result: V, C, Z and N, in bits 0 to 3
 
@@ -86,6 +84,11 @@ def _results(encoding: bytes) -> Iterator[tuple[str, int, bool]]:
             yield f"stored{n}", 8 * transfer.width, register in steering
     if decoded.update_flags:
         yield FLAGS, 4, False
+
+
+def steers_a_return(code: bytes, offset: int, result: str) -> bool:
+    """Whether a fault in that result of the instruction at that offset is of the kind `return`."""
+    return bool(result) and (result, 32, True) in _results(encoding_at(code, offset))
 
 
 def ways_at(code: bytes, offset: int, kinds: Collection[str]) -> list[Way]:

@@ -163,7 +163,8 @@ static int is_execute_never(const uint8_t *state, uint32_t address) {
 static int has_ended(struct injector *self, void *engine, uint32_t address, uint64_t bytes,
                      struct outcome *outcome) {
     if (address == self->return_address) {
-        *outcome = (struct outcome){ENDING_CHANGED, read_register(engine, UC_ARM_REG_R0)};
+        outcome->ending = ENDING_CHANGED;
+        outcome->status = read_register(engine, UC_ARM_REG_R0);
     } else if (holds(self->goal, address)) {
         const uint8_t *state = engine == self->scout ? self->scout_state : self->runner_state;
         outcome->ending = is_execute_never(state, address) ? ENDING_CRASHED : ENDING_ENTERED;
@@ -180,6 +181,11 @@ void injector_on_block(void *engine, uint64_t address, uint32_t size, struct inj
     /* The first block may start within an IT block, which no checkpoint does. */
     const int is_first = !self->runner_bytes;
     self->runner_bytes += size;
+    if (holds(self->flash, (uint32_t)address)) {
+        const uint32_t owner = site_at(self, (uint32_t)address)->owner;
+        self->running->has_strayed |= owner == OWNER_CALLER && !self->is_in_caller;
+        self->is_in_caller = owner != OWNER_LIBRARY;
+    }
     if (self->running->ending != ENDING_CRASHED) {
         /* Within an IT block, Unicorn takes no notice of the first request. */
         uc_emu_stop(engine);
@@ -205,6 +211,7 @@ void injector_run(struct injector *self, uint32_t entry, struct outcome *outcome
     outcome->ending = ENDING_CRASHED;
     self->running = outcome;
     self->runner_bytes = 0;
+    self->is_in_caller = 0;
     uc_emu_start(self->runner, entry | 1, 0, 0, 0);
 }
 

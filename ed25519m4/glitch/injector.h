@@ -46,6 +46,7 @@ enum ending {
 
 struct outcome {
     uint32_t ending, status;
+    uint32_t has_strayed; /* the library jumped into the middle of its caller's code */
 };
 
 /* A moment of the call without faults. A faulted run that matches it must end in the same way. */
@@ -57,9 +58,14 @@ struct checkpoint {
     uint8_t is_live[STATE_BYTES]; /* 0xff for a byte that the call will read before it writes it */
 };
 
+/* Whose an instruction is. The library may rightly jump to a door: that is the caller's first
+ * instruction, or the instruction after a call. */
+enum owner { OWNER_LIBRARY, OWNER_CALLER, OWNER_CALLERS_DOOR };
+
 /* What is known about each halfword of flash. */
 struct site {
     struct transfer transfer;
+    uint32_t owner;
     uint32_t visits;       /* by the scout, so far */
     uint32_t total_visits; /* in a whole call */
     uint32_t next_fault;   /* the number of the next fault here, from 1; or 0 */
@@ -96,7 +102,7 @@ struct injector {
     uint8_t *variables;
 
     /* The hooks' own. */
-    int is_recording;
+    int is_recording, is_in_caller;
     uint32_t following, if_then_address, if_then_state;
     uint32_t pending_first, pending_end, pending_store;
     uint64_t checkpoint_bytes, runner_bytes;

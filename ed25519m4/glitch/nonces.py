@@ -13,7 +13,15 @@ from nacl.bindings import crypto_scalarmult_ed25519_base_noclamp
 
 from ed25519m4.glitch.faults import Fault
 from ed25519m4.glitch.forgeries import with_bit
-from ed25519m4.glitch.releases import ENTROPY, SEED, judge_release, keygen, secrets_of, stale
+from ed25519m4.glitch.releases import (
+    ENTROPY,
+    SEED,
+    Release,
+    judge_release,
+    keygen,
+    secrets_of,
+    stale,
+)
 from ed25519m4.glitch.rig import Ending, Outcome, Rig, Step
 from ed25519m4.glitch.scenario import CALL, Scenario, arbitrary
 from ed25519m4.glitch.variants import DIGEST, HEAD_BYTES, PLAIN, TAIL_BYTES, Variant
@@ -61,7 +69,7 @@ def are_related(nonce: int, other: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Signing(Scenario):
+class Signing(Release):
     """`changes` are the bytes of the message that the nonce is shown to depend on."""
 
     seed: bytes

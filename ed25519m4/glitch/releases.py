@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ed25519m4.glitch.rig import Outcome, Rig, Step
+from ed25519m4.glitch.faults import Fault, steers_a_return
+from ed25519m4.glitch.rig import Ending, Outcome, Rig, Step
 from ed25519m4.glitch.scenario import (
     CALL,
     KEYGEN,
@@ -20,8 +21,10 @@ from ed25519m4.reference.protected import ENTROPY_BYTES
 SEED, ENTROPY = arbitrary("seed"), arbitrary("entropy", ENTROPY_BYTES)
 # What a fault does in the first steps depends on the blinded scalar's top bits. These are others.
 _OTHER_ENTROPY = bytes(byte ^ 0xFF for byte in ENTROPY)
+STALE_BYTE = 0xA5
 _KEY_PAIR_BYTES = 256  # at most
 _MESSAGE = b"a message"
+_ANY_ERROR = 0xFFFF_FFFF
 _ZEROS = "zeros with a success status"
 
 # A secret may not show in any of these variables, whether or not the call should write to it.
@@ -30,7 +33,7 @@ _PUBLIC = ("signature", "public_key", "message", "context", "shared", "peer")
 
 def stale(length: int) -> bytes:
     """What an output holds before the call."""
-    return b"\xa5" * length
+    return bytes([STALE_BYTE]) * length
 
 
 def keygen(seed: bytes) -> Step:
@@ -62,8 +65,29 @@ def judge_release(
     return None
 
 
+class Release(Scenario):
+    """A call that holds a secret, and returns a status."""
+
+    def gains(
+        self, rig: Rig, outcomes: Mapping[Fault, Outcome], most_bytes: int
+    ) -> dict[Fault, str]:
+        """A wrong return can end the call from any depth, with whatever r0 held as its status. So
+        its outputs are judged as if they had come with an error. If it lands in the middle of the
+        caller's code, what that code does next is no longer the library's work.
+        """
+        code, flash, judged = rig.program.code, rig.program.flash, dict(outcomes)
+        for fault, outcome in outcomes.items():
+            if outcome.ending == Ending.CHANGED and steers_a_return(
+                code, fault.address - flash, fault.result
+            ):
+                judged[fault] = outcome._replace(status=outcome.status or _ANY_ERROR)
+                if outcome.has_strayed:
+                    judged[fault] = Outcome(Ending.CRASHED)
+        return super().gains(rig, judged, most_bytes)
+
+
 @dataclass(frozen=True)
-class Exchange(Scenario):
+class Exchange(Release):
     """`shared` is None for a peer that must be refused."""
 
     shared: bytes | None
@@ -104,7 +128,7 @@ def _signature(rig: Rig, outcome: Outcome, entry: str) -> bytes:
 
 
 @dataclass(frozen=True)
-class KeyGeneration(Scenario):
+class KeyGeneration(Release):
     """A key pair is opaque, so it is judged by what the library signs with it."""
 
     key: ed25519.KeyPair

@@ -45,6 +45,7 @@ class Outcome(NamedTuple):
     ending: Ending
     status: int = 0
     variables: bytes = b""
+    has_strayed: bool = False  # the library jumped into the middle of its caller's code
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Program:
     variables: Mapping[str, range] = field(hash=False)  # where each lies in `data`
     good_status: int | None = 0  # None for a boot loader, whose success is to run the slot
     uses_fpu: bool = True
+    caller: range = range(0)  # the function that stands for the user's code
 
     def read(self, outcome: Outcome) -> dict[str, bytes]:
         """Each variable's bytes."""
@@ -84,6 +86,11 @@ def _injectable(fault: Fault) -> tuple[int, ...]:
     if fault.result.startswith("stored"):
         return fault.address, fault.visit, 2, int(fault.result[6:]), keep, flip
     return fault.address, fault.visit, 1, register_id(fault.result), keep, flip
+
+
+def _follows_a_call(code: bytes, offset: int) -> bool:
+    """Whether the two halfwords before it are a `bl`."""
+    return int.from_bytes(code[:offset][-4:], "little") & 0xD000_F800 == 0xD000_F000
 
 
 class Rig:
@@ -116,6 +123,7 @@ class Rig:
             "return_address": RETURN,
             "checkpoints": ffi.new("struct checkpoint[]", library.MOST_CHECKPOINTS),
         }
+        self._mark_caller()
         self._state = state = ffi.new("struct injector *", self._members)
         Hook(unicorn.UC_HOOK_CODE, library.injector_on_instruction, state).add(self._scout)
         Hook(unicorn.UC_HOOK_BLOCK, library.injector_on_block, state).add(self._runner)
@@ -125,6 +133,14 @@ class Rig:
         self.fault_free = Outcome(Ending.NOT_DUE)  # of the loaded call
         self.longest_step = 0  # in bytes of code
         self._described: set[int] = set()
+
+    def _mark_caller(self) -> None:
+        program, library = self.program, self._library
+        for address in program.caller[::2]:
+            at = address - program.flash
+            is_door = address == program.caller.start or _follows_a_call(program.code, at)
+            owner = library.OWNER_CALLERS_DOOR if is_door else library.OWNER_CALLER
+            self._members["sites"][at // 2].owner = owner
 
     def _new_core(self) -> tuple[Any, bytearray]:
         program, ram_bytes = self.program, self._library.RAM_BYTES
@@ -145,6 +161,10 @@ class Rig:
         engine.ctl_exits_enabled(True)
         for number in range(13):
             engine.reg_write(arm_const.UC_ARM_REG_R0 + number, 0x5AFE_0000 + 0x101 * number)
+        # A caller keeps its buffers' addresses in r4 to r11, where a skipped move finds them.
+        for number in range(4, 12) if "message" in program.variables else ():
+            address = STATIC + program.variables["message"].start
+            engine.reg_write(arm_const.UC_ARM_REG_R0 + number, address)
         engine.reg_write(arm_const.UC_ARM_REG_SP, STATIC + ram_bytes - 64)
         engine.reg_write(arm_const.UC_ARM_REG_LR, RETURN | 1)
         return engine, state
@@ -235,7 +255,12 @@ class Rig:
         state.fault_count = 0
         left = ffi.buffer(variables)
         return {
-            fault: Outcome(Ending.CHANGED, outcome.status, left[n * size : (n + 1) * size])
+            fault: Outcome(
+                Ending.CHANGED,
+                outcome.status,
+                left[n * size : (n + 1) * size],
+                bool(outcome.has_strayed),
+            )
             if outcome.ending == Ending.CHANGED
             else Outcome(Ending(outcome.ending))
             for n, (fault, outcome) in enumerate(zip(ordered, outcomes, strict=True))

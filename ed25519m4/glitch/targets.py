@@ -7,7 +7,7 @@ from functools import partial
 from ed25519m4.glitch.boot import forged_images
 from ed25519m4.glitch.forgeries import forgeries
 from ed25519m4.glitch.nonces import signings
-from ed25519m4.glitch.releases import exchanges, key_generations, refreshes
+from ed25519m4.glitch.releases import STALE_BYTE, exchanges, key_generations, refreshes
 from ed25519m4.glitch.scenario import Scenario
 from ed25519m4.glitch.variants import VARIANTS, Variant
 
@@ -30,12 +30,19 @@ class Target:
 
 
 def _streamed_signing(variant: Variant) -> Target:
+    """Only the final call is given the signature, so it holds zeros until then.
+
+    Each pass has its own copy of the length, as a careful caller's would.
+    """
     code = f"""ed25519m4_signer signer;
+        const volatile size_t length_again = message_length;
+        FILL_SIGNATURE(0);
         CHECK(ed25519m4_sign_init_protected(&signer, &key, {variant.macro}, context,
                                             context_length, entropy));
-        FEED(ed25519m4_sign_update, &signer);
+        FEED(ed25519m4_sign_update, &signer, message_length);
         CHECK(ed25519m4_sign_rewind(&signer));
-        FEED(ed25519m4_sign_update, &signer);
+        FEED(ed25519m4_sign_update, &signer, length_again);
+        FILL_SIGNATURE({STALE_BYTE});
         return ed25519m4_sign_final(signature, &signer, &key);"""
     return Target(code, partial(signings, variant))
 
@@ -45,7 +52,7 @@ def _streamed_verification(variant: Variant, is_prepared: bool) -> Target:
     one_pass = f"""__attribute__((noinline)) static int one_pass(ed25519m4_verifier *verifier) {{
         if (ed25519m4_verify_init_variant(verifier, signature, public_key, {variant.macro}, context,
                                           context_length)) return 1;
-        FEED(ed25519m4_verify_update, verifier);
+        FEED(ed25519m4_verify_update, verifier, message_length);
         return ed25519m4_verify_{final};
     }}"""
     code = """ed25519m4_verifier first = {0}, second = {0};
@@ -105,7 +112,7 @@ TARGETS = {
     "verify_streamed": Target(
         """ed25519m4_verifier verifier;
         ed25519m4_verify_init(&verifier, signature, public_key);
-        FEED(ed25519m4_verify_update, &verifier);
+        FEED(ed25519m4_verify_update, &verifier, message_length);
         return ed25519m4_verify_final(&verifier);""",
         forgeries,
         is_protected=False,

@@ -125,14 +125,15 @@ static int refuse(const char *reason) {
 }
 
 int board_main(void) {
-    forbid_running_the_slot();
-    /* They start as zeros, because a reset may have left the last image's verdicts in the RAM. */
+    /* These start as zeros, because a reset may have left the last image's verdicts in the RAM. */
+    volatile uint32_t verdict = 0;
     ed25519m4_verifier first = {0}, second = {0};
+    forbid_running_the_slot();
     const char *reason = reason_to_refuse(&first);
     if (reason || (reason = reason_to_refuse(&second))) {
         return refuse(reason);
     }
-    volatile uint32_t verdict = ed25519m4_verdict_protected(&first, &second).word;
+    verdict = ed25519m4_verdict_protected(&first, &second).word;
     if (verdict != ED25519M4_VERIFIED) {
         return refuse("a fault struck the check");
     }

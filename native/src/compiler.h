@@ -10,6 +10,9 @@
  * frame, which is where em4_wipe_stack can reach them. */
 #define EM4_OWN_FRAME __attribute__((noinline))
 
+/* Forbids a frame of its own. */
+#define EM4_IN_LINE __attribute__((always_inline)) static inline
+
 /* For a loop that is worth unrolling, unless the code is to be compact. */
 #if ED25519M4_COMPACT
 #define EM4_UNROLL

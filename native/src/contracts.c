@@ -74,11 +74,6 @@ int em4_is_affine_point(const em4_affine_point *point) {
            compare(point->ones[1].w, one.w) == 0;
 }
 
-int em4_are_apart(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
-    const uintptr_t a_start = (uintptr_t)a, b_start = (uintptr_t)b;
-    return !a_bytes || !b_bytes || a_start + a_bytes <= b_start || b_start + b_bytes <= a_start;
-}
-
 int em4_are_same_or_apart(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
     return a == b || em4_are_apart(a, a_bytes, b, b_bytes);
 }

@@ -61,8 +61,12 @@ int em4_is_affine_point(const em4_affine_point *point);
 
 /* ---- Aliasing ---- */
 
-/* The two ranges share no byte. */
-int em4_are_apart(const void *a, size_t a_bytes, const void *b, size_t b_bytes);
+/* The two ranges share no byte. The protected calls use this in every build. */
+__attribute__((always_inline)) static inline int em4_are_apart(const void *a, size_t a_bytes,
+                                                               const void *b, size_t b_bytes) {
+    const uintptr_t a_start = (uintptr_t)a, b_start = (uintptr_t)b;
+    return !a_bytes || !b_bytes || (a_start - b_start >= b_bytes && b_start - a_start >= a_bytes);
+}
 
 /* The two ranges start at the same byte, or else share none. */
 int em4_are_same_or_apart(const void *a, size_t a_bytes, const void *b, size_t b_bytes);

@@ -12,8 +12,9 @@ from ed25519m4.cli import main
 
 GUARD, BASE = "src/protocol/guard.c", "src/curve/fixed_base.c"
 LADDER, EXCHANGE = "src/curve/ladder_checks.c", "src/protocol/exchange_protected.c"
+COMB, SIGNER = "src/kernels/armv7em/comb.S", "src/protocol/signer.c"
 KEYGEN, X25519 = "keygen_protected --scenarios any-seed", "x25519_protected"
-SIGN = "sign_protected --scenarios short"
+SIGN, STREAM = "sign_protected --scenarios short", "sign_protected_ctx --scenarios short"
 PROTOCOL = "--functions src/protocol/*"
 
 # The edit that takes a defence away, and the campaign that must then find a gain.
@@ -34,13 +35,31 @@ DEFENCES = {
         "src/protocol/guard.h",
         "#ifdef __thumb__",
         "#if 0",
-        f"sign_protected_ctx --scenarios short --faults long-skip -O s {PROTOCOL}",
+        f"{X25519} --scenarios honest-peer --faults long-skip --compiler clang {PROTOCOL}",
     ),
-    "the mark in the second run's result": (
+    "the mark in an unset result": (
         "src/protocol/guard.h",
         "bytes[0] = 0x5a;",
         "(void)bytes;",
         f"{KEYGEN} {PROTOCOL}",
+    ),
+    "the early clearing": (
+        GUARD,
+        "*next++ = 0;",
+        "next++;",
+        f"{SIGN} --faults return --visits 32 {PROTOCOL}",
+    ),
+    "the check of where that clearing ended": (
+        GUARD,
+        "has_arrived ? BLANKED",
+        "has_arrived | 1 ? BLANKED",
+        f"{KEYGEN} --faults bit --visits 64 --functions em4_guard_blank",
+    ),
+    "the count within the doubling": (
+        COMB,
+        "    bl      em4_comb_double\n",
+        "    bl em4_edwards_double; ldr r9, [sp, #TALLY]; add r9, #1; str r9, [sp, #TALLY]\n",
+        f"{KEYGEN} --faults return --visits 1024 --functions em4_point_comb_protected",
     ),
     "reading the output back": (
         GUARD,
@@ -67,10 +86,40 @@ DEFENCES = {
         f"{SIGN} --functions {GUARD}",
     ),
     "the last look at the signature": (
-        "src/protocol/signer.c",
+        SIGNER,
         "refuse_if_wiped(guard);\n    em4_wipe_stack(EM4_STEP_FRAMES);",
         "(void)refuse_if_wiped;",
-        f"sign_protected_ctx --scenarios short --faults long-skip -O s {PROTOCOL}",
+        f"{SIGN} --faults bit --visits 32 --compiler clang --functions {SIGNER}",
+    ),
+    "forgetting the user's registers": (
+        "src/protocol/guard.h",
+        "#ifdef __thumb2__",
+        "#if 0",
+        f"{STREAM} --faults skip --compiler clang {PROTOCOL}",
+    ),
+    "the room in the final call's frame": (
+        SIGNER,
+        "room[32]",
+        "room[1]",
+        f"{STREAM} --faults skip -O s --functions em4_sha512_blocks",
+    ),
+    "the complement of the second length": (
+        "src/protocol/sign_protected.c",
+        "~",
+        "",
+        f"{SIGN} --faults bit --visits 32 --functions em4_signer_init",
+    ),
+    "the checksum that a commitment spoils": (
+        "src/protocol/sign_protected.c",
+        "runs[0].checksum.polynomial.value[0]++;",
+        "",
+        f"{STREAM} --faults return --visits 300 --compiler clang -O s --functions {SIGNER}",
+    ),
+    "two results that are two objects": (
+        EXCHANGE,
+        "first != second && ",
+        "",
+        f"{X25519} --scenarios honest-peer --faults return --visits 32 {PROTOCOL}",
     ),
     "the comb's tally": (
         "src/curve/fixed_base_comb.c",
@@ -144,6 +193,15 @@ def gains(capsys, campaign, *more):
 @pytest.mark.parametrize("defence", DEFENCES)
 def test_without_a_defence_a_fault_gains(defence, planted, capsys):
     *edit, campaign = DEFENCES[defence]
-    source, _ = planted(*edit)
+    source, _ = planted(*edit, every=True)
     assert gains(capsys, campaign) == 0
     assert gains(capsys, campaign, "--source", str(source)) > 0
+
+
+def test_without_the_first_comparison_a_reset_leaves_a_wrong_output(planted, capsys):
+    """A comparison that always agrees stands for a reset between the copying and the last check."""
+    campaign = f"{SIGN} --faults skip --functions em4_point_comb_protected --source"
+    source, _ = planted(*DEFENCES["reading the output back"][:3])
+    assert gains(capsys, campaign, str(source)) == 0
+    planted(GUARD, "!em4_bytes_differ(first, guard->second, length)", "1")
+    assert gains(capsys, campaign, str(source)) > 0

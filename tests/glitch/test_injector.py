@@ -1,5 +1,6 @@
 """The injector on tiny programs, where the outcome of each fault can be worked out by hand."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -80,6 +81,24 @@ def test_only_results_that_steer_a_return_are_of_that_kind():
         ("zero", [{"stored0"}, {"lr"}, set(), {"r4"}]),
     ):
         assert [{way.result for way in tiny.ways(x, [kind])} for x in "abcd"] == results
+
+
+def test_a_return_into_the_middle_of_the_caller_is_noticed():
+    tiny = Tiny(""".p2align 3
+        push {r4, lr}
+        nop
+        bl callee
+        movs r0, #1
+        pop {r4, pc}
+        callee: push {r4, lr}
+        last: pop {r4, pc}""")
+    start, callee = tiny.image.symbols["main"] & ~1, tiny.image.symbols["callee"]
+    rig = Rig(replace(tiny.rig.program, caller=range(start, callee), good_status=0))
+    rig.load([Step("main")])
+    # Bit 1 takes the return past the movs.
+    strays, stays = tiny.fault("callee@1:stored1=bit1"), tiny.fault("last@1:r4=zero")
+    outcomes = rig.inject([strays, stays], 10_000)
+    assert outcomes[strays].has_strayed and not outcomes[stays].has_strayed
 
 
 @pytest.mark.parametrize("add", ["add", "add.w"])

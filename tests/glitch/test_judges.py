@@ -19,7 +19,12 @@ from ed25519m4.reference.scalar import L
 FAULT = Fault(0x100, 1, "skip", number=1)
 FAILURE = 2**32 - 4
 # These stand-ins for a rig keep an outcome's variables as pairs of a name and its bytes.
-PROGRAM = SimpleNamespace(read=lambda outcome: dict(outcome.variables), good_status=0)
+PROGRAM = SimpleNamespace(
+    read=lambda outcome: dict(outcome.variables),
+    good_status=0,
+    flash=FAULT.address,
+    code=bytes.fromhex("10bd"),  # pop {r4, pc}
+)
 
 
 def returned(status=0, **variables):
@@ -169,3 +174,22 @@ def test_an_invalid_signature_is_a_wrong_output():
         assert scenario.gain(rig, returned(signature=signature)) == "a wrong output"
     prefix = ed25519.keygen(SEED).prefix
     assert scenario.gain(rig, returned(signature=good[:32] + prefix)) == "a secret in an output"
+
+
+@pytest.mark.parametrize(
+    ("result", "shared", "has_strayed", "is_gain"),
+    [
+        ("sp", bytes(32), False, False),
+        ("sp", stale(32), False, True),
+        ("sp", b"\1" * 32, False, True),
+        ("sp", b"\1" * 32, True, False),
+        ("r4", bytes(32), False, True),
+        ("r4", b"\1" * 32, True, True),
+    ],
+)
+def test_only_a_wrong_return_excuses_a_status_or_the_callers_work(
+    result, shared, has_strayed, is_gain
+):
+    fault = Fault(FAULT.address, 1, "zero", result)
+    outcome = returned(0, shared=shared)._replace(has_strayed=has_strayed)
+    assert bool(HONEST.gains(SimpleNamespace(program=PROGRAM), {fault: outcome}, 0)) == is_gain

@@ -106,13 +106,15 @@ EM4_OWN_FRAME static void hand_back(exchange_guard *guard, uint8_t output[32],
     const em4_xor_shares *second = guard->shared.second;
     uint8_t mask[32], masked[32];
     uint32_t read_back[8];
-    if (!em4_bytes_differ(first, second, sizeof *first)) {
+    /* They lie 64 bytes apart, so one wrong bit in sp makes them the same object. */
+    if (first != second && !em4_bytes_differ(first, second, sizeof *first)) {
         em4_wipe_registers();
         em4_words_store(masked, first->masked, 8);
         em4_wipe_registers();
         em4_words_store(mask, first->mask, 8);
         em4_wipe_registers();
         em4_apply_mask(output, masked, mask);
+        EM4_GAP();
         em4_words_store(mask, second->mask, 8);
         em4_wipe_registers();
         em4_apply_mask(masked, guard->shared.output, mask);
@@ -123,6 +125,12 @@ EM4_OWN_FRAME static void hand_back(exchange_guard *guard, uint8_t output[32],
     }
 }
 
+EM4_IN_LINE int is_apart(const void *shared, const uint8_t *secret, const uint8_t *peer,
+                         const uint8_t *entropy) {
+    return em4_are_apart(shared, 32, secret, 32) & em4_are_apart(shared, 32, peer, 32) &
+           em4_are_apart(shared, 32, entropy, ED25519M4_ENTROPY_BYTES);
+}
+
 EM4_OWN_FRAME static void exchange(uint8_t output[32], const uint8_t secret[32],
                                    const uint8_t peer[32], const uint8_t *entropy,
                                    exchange_guard *guard) {
@@ -130,7 +138,10 @@ EM4_OWN_FRAME static void exchange(uint8_t output[32], const uint8_t secret[32],
     em4_ladder_result ladder;
     em4_scalar_shares scalar;
     em4_xor_shares first, second;
-    /* The first run reads its inputs before all else, and the second run as late as it can. So a
+    guard->shared.second = &second;
+    em4_guard_blank(&guard->shared, output, 32 * is_apart(output, secret, peer, entropy),
+                    is_apart(guard->shared.output, guard->secret, guard->peer, entropy));
+    /* The first run reads its inputs at once, and the second run as late as it can. So a
      * fault that writes over an input cannot give both runs the same wrong one. */
     em4_fe_decode(&u, peer);
     const uint32_t has_secret = load_secret(&scalar, secret, entropy);
@@ -152,7 +163,6 @@ EM4_OWN_FRAME static void exchange(uint8_t output[32], const uint8_t secret[32],
     em4_field_to_xor_shares(&first, &masked, entropy);
     em4_wipe_stack(EM4_SHARES_FRAMES);
     em4_bytes_clear(&second, sizeof second);
-    guard->shared.second = &second;
     em4_mark_unset((uint8_t *)second.masked);
     confirm(&second, &masked, &ladder, tally, &witness, entropy, guard);
     em4_wipe_stack(EM4_SHARES_FRAMES);
@@ -161,14 +171,16 @@ EM4_OWN_FRAME static void exchange(uint8_t output[32], const uint8_t secret[32],
 
 int ed25519m4_x25519_protected(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32],
                                const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
+    EM4_FORGET_USERS_REGISTERS();
     exchange_guard guard;
     em4_guard_start(&guard.shared, shared, 32);
     guard.secret = secret;
     guard.peer = peer;
+    em4_guard *volatile to_close = &guard.shared;
     EM4_GAP();
     exchange(shared, secret, peer, entropy, &guard);
     em4_wipe_stack(EM4_PROTECTED_FRAMES);
-    return em4_guard_close(&guard.shared);
+    return em4_guard_close(to_close);
 }
 
 EM4_END_OF_SOURCE

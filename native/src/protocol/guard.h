@@ -7,15 +7,19 @@
  *
  *     em4_guard_start(&guard, output, length);  and volatile copies of the other arguments
  *     EM4_GAP();
- *     work(output, input, &guard);              ends in em4_guard_release or em4_guard_refuse
+ *     work(output, input, &guard);
  *     return em4_guard_close(&guard);
  *
- * The guard's status starts as a fault, so work that is skipped or cut short is refused too.
+ * The work starts with em4_guard_blank, and ends in em4_guard_release or em4_guard_refuse. The
+ * guard's status starts as a fault, so work that is skipped or cut short is refused too. Some calls
+ * keep the guard's address in a volatile `to_close`, so that no glitch can skip both the work and
+ * the instruction that finds that address.
  */
 #ifndef EM4_GUARD_H
 #define EM4_GUARD_H
 
 #include "../compiler.h"
+#include "../contracts.h"
 #include "ed25519m4.h"
 
 /* One glitch can skip up to 10 bytes of instructions. These 12 keep it from reaching both what
@@ -24,6 +28,19 @@
 #define EM4_GAP() __asm__ volatile("nop\n nop\n nop\n nop\n nop\n nop" : : : "memory")
 #else
 #define EM4_GAP() __asm__ volatile("" : : : "memory")
+#endif
+
+/* Starts a public call. A skipped move leaves a register's old value, and the user may well have
+ * left the address of the message there. The work would then write over the message. This clears
+ * the registers that compilers use first, but none that a build may reserve. */
+#ifdef __thumb2__
+#define EM4_FORGET_USERS_REGISTERS()                                                               \
+    __asm__ volatile("mov r4, #0\n mov r5, #0\n mov r6, #0\n mov r8, #0"                           \
+                     :                                                                             \
+                     :                                                                             \
+                     : "r4", "r5", "r6", "r8", "memory")
+#else
+#define EM4_FORGET_USERS_REGISTERS()
 #endif
 
 /* A guard's status once the output is right. It is not 0, of which memory is full: a fault in the
@@ -39,16 +56,25 @@ typedef volatile struct {
     int status;         /* EM4_RELEASED, or an error */
 } em4_guard;
 
-__attribute__((always_inline)) static inline void em4_guard_start(em4_guard *guard, void *output,
-                                                                  size_t length) {
+EM4_IN_LINE void em4_guard_start(em4_guard *guard, void *output, size_t length) {
     guard->output = output;
     guard->length = length;
     guard->status = ED25519M4_ERROR_FAULT;
 }
 
-/* Makes the second run's result differ from the first's, until the work overwrites it. One call
+/* Clears the output before the work starts. A fault in sp can make any inner function return
+ * straight to the user, who must not then take the buffer's old bytes for a result.
+ *
+ * An output that overlaps an input has to stay. So `length` is 0 for such a one, and
+ * `is_apart_again` is the same test on the second run's arguments. The guard will release
+ * nothing if the two tests disagree, or if the zeros went elsewhere: they may lie in an input that
+ * both runs then read. */
+void em4_guard_blank(em4_guard *guard, void *output, size_t length, int is_apart_again);
+
+/* Makes one run's result differ from the other's, until the work overwrites it. One call
  * gives both runs their results: the point multiplication, which checks itself. If a fault skipped
- * that call, both buffers would otherwise keep their zeros, and agree. */
+ * that call, both buffers would otherwise keep their zeros, and agree. Mark it early, so that no
+ * one jump passes over both the mark and that call. */
 static inline void em4_mark_unset(uint8_t *bytes) {
     bytes[0] = 0x5a;
     EM4_GAP();

@@ -28,17 +28,27 @@ typedef volatile struct {
     const uint8_t *seed;
 } keygen_guard;
 
+EM4_IN_LINE int is_apart(const void *output, size_t length, const uint8_t *seed,
+                         const uint8_t *entropy) {
+    return em4_are_apart(output, length, seed, 32) &
+           em4_are_apart(output, length, entropy, ED25519M4_ENTROPY_BYTES);
+}
+
 EM4_OWN_FRAME static void generate(ed25519m4_keypair *key, uint8_t public_key[32],
                                    const uint8_t seed[32], const uint8_t *entropy,
                                    keygen_guard *guard) {
     em4_keypair first, second;
+    em4_guard_blank(&guard->key, key, sizeof *key * is_apart(key, sizeof *key, seed, entropy),
+                    is_apart(guard->key.output, sizeof *key, guard->seed, entropy));
+    em4_guard_blank(&guard->public_key, public_key, 32 * is_apart(public_key, 32, seed, entropy),
+                    is_apart(guard->public_key.output, 32, guard->seed, entropy));
     guard->key.second = &second;
     guard->public_key.second = second.public_key;
     expand_in_shares(&first, seed, entropy);
+    em4_mark_unset(first.public_key);
     em4_wipe_stack(EM4_SHARES_FRAMES);
     expand_in_shares(&second, guard->seed, entropy);
     em4_wipe_stack(EM4_SHARES_FRAMES);
-    em4_mark_unset(second.public_key);
     em4_encode_base_multiple_protected(first.public_key, second.public_key, &first.scalar,
                                        &second.scalar, entropy);
     em4_keypair_seal(&first);
@@ -49,11 +59,13 @@ EM4_OWN_FRAME static void generate(ed25519m4_keypair *key, uint8_t public_key[32
     } else {
         em4_guard_release(&guard->public_key, public_key, first.public_key, 32);
     }
+    em4_wipe_stack(EM4_STEP_FRAMES); /* a wrong sp would find the release's return addresses */
 }
 
 int ed25519m4_keygen_protected(ed25519m4_keypair *key, uint8_t public_key[32],
                                const uint8_t seed[32],
                                const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
+    EM4_FORGET_USERS_REGISTERS();
     keygen_guard guard;
     em4_guard_start(&guard.key, key, sizeof *key);
     em4_guard_start(&guard.public_key, public_key, 32);
@@ -94,6 +106,7 @@ EM4_OWN_FRAME static void refresh(ed25519m4_keypair *key, const uint8_t *entropy
                                   em4_guard *guard) {
     em4_keypair first, second;
     guard->second = &second;
+    em4_guard_blank(guard, key, 0, 0); /* the output is the input */
     if (refreshed(&first, key, entropy) || refreshed(&second, guard->output, entropy)) {
         guard->status = ED25519M4_ERROR_PUBLIC_KEY;
     } else {
@@ -103,6 +116,7 @@ EM4_OWN_FRAME static void refresh(ed25519m4_keypair *key, const uint8_t *entropy
 
 int ed25519m4_refresh_keypair(ed25519m4_keypair *key,
                               const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
+    EM4_FORGET_USERS_REGISTERS();
     em4_guard guard;
     em4_guard_start(&guard, key, sizeof *key);
     EM4_GAP();

@@ -11,8 +11,9 @@ EM4_STATIC_ASSERT(sizeof(em4_signer) <= sizeof(ed25519m4_signer));
 #define FIRST_PASS 0x1f5a93c6
 #define SECOND_PASS 0x2e693ca5
 
-#define FOR_EACH_RUN(run, state)                                                                   \
-    for (em4_signing *run = (state)->runs; run < (state)->runs + tier_of(state).run_count; run++)
+/* The count is volatile. A pointer in a register could, after a wild jump, be whatever the user
+ * left there, and a run's secrets would then go to the user's buffer. */
+#define FOR_EACH_RUN(i, state) for (volatile size_t i = 0; i < tier_of(state).run_count; i++)
 
 static em4_signer *state_of(ed25519m4_signer *signer) {
     return (em4_signer *)(void *)signer;
@@ -44,20 +45,23 @@ static int leave(ed25519m4_signer *signer, int status, int is_last) {
 
 EM4_OWN_FRAME static int start(em4_signer *state, const ed25519m4_keypair *key,
                                const em4_domain *domain, em4_signer_setup *setup) {
+    ed25519m4_sha512_init(&state->prehash);
     state->pass = FIRST_PASS;
     state->tier = setup->tier;
     state->variant = setup->variant;
     state->context_length = (uint8_t)setup->context_length;
-    em4_bytes_copy(state->context, setup->context, state->context_length);
+    if (state->context_length) { /* or else the context may be null */
+        em4_bytes_copy(state->context, setup->context, state->context_length);
+    }
     if (setup->entropy) {
         em4_bytes_copy(state->entropy, setup->entropy, sizeof state->entropy);
     }
-    ed25519m4_sha512_init(&state->prehash);
     em4_mark_unset(state->runs[1].signature);
     em4_mark_unset(state->runs[1].signature + 32);
     int status = 0;
-    FOR_EACH_RUN(run, state) {
-        status |= em4_signing_start(run, key, domain, state->entropy + EM4_ENTROPY_HEDGE);
+    FOR_EACH_RUN(i, state) {
+        status |=
+            em4_signing_start(&state->runs[i], key, domain, state->entropy + EM4_ENTROPY_HEDGE);
     }
     return status;
 }
@@ -85,12 +89,13 @@ int ed25519m4_sign_init(ed25519m4_signer *signer, const ed25519m4_keypair *key, 
 
 EM4_OWN_FRAME static void absorb(em4_signer *state, const uint8_t *message, size_t length) {
     const ed25519m4_segment piece = {message, length};
-    FOR_EACH_RUN(run, state) {
-        em4_signing_absorb(run, &piece, 1);
+    FOR_EACH_RUN(i, state) {
+        em4_signing_absorb(&state->runs[i], &piece, 1);
     }
 }
 
 void ed25519m4_sign_update(ed25519m4_signer *signer, const uint8_t *message, size_t length) {
+    EM4_FORGET_USERS_REGISTERS();
     em4_signer *state = state_of(signer);
     if (!is_open(state)) {
         return;
@@ -126,17 +131,18 @@ EM4_OWN_FRAME static int turn(em4_signer *state) {
                                             state->context_length))) {
         return status;
     }
-    FOR_EACH_RUN(run, state) {
-        em4_signing_end_first_pass(run);
+    FOR_EACH_RUN(i, state) {
+        em4_signing_end_first_pass(&state->runs[i]);
     }
     tier_of(state).commit(state->runs, state->entropy);
-    FOR_EACH_RUN(run, state) {
-        em4_signing_start_second_pass(run, &domain);
+    FOR_EACH_RUN(i, state) {
+        em4_signing_start_second_pass(&state->runs[i], &domain);
     }
     return 0;
 }
 
 int ed25519m4_sign_rewind(ed25519m4_signer *signer) {
+    EM4_FORGET_USERS_REGISTERS();
     em4_signer *state = state_of(signer);
     int status = turn(state);
     ed25519m4_sha512_init(&state->prehash);
@@ -160,15 +166,18 @@ static int finish(em4_signer *state, const ed25519m4_keypair *key) {
     if (status || (status = absorb_digest(state))) {
         return status;
     }
-    FOR_EACH_RUN(run, state) {
-        if ((status = em4_signing_finish(run, key, tier_of(state).respond, state->entropy))) {
+    FOR_EACH_RUN(i, state) {
+        if ((status = em4_signing_finish(&state->runs[i], key, tier_of(state).respond,
+                                         state->entropy))) {
             return status;
         }
     }
     return 0;
 }
 
-EM4_OWN_FRAME static void release(uint8_t signature[64], em4_signer *state,
+/* The signature's address waits in memory. In a register, any code that a wild jump leads to could
+ * write through it. */
+EM4_OWN_FRAME static void release(uint8_t *volatile signature, em4_signer *state,
                                   const ed25519m4_keypair *key, em4_guard *guard) {
     int status = finish(state, key);
     if (status) {
@@ -187,7 +196,7 @@ EM4_OWN_FRAME static void refuse_if_wiped(em4_guard *guard) {
     }
 }
 
-void em4_signer_release(uint8_t signature[64], ed25519m4_signer *signer,
+void em4_signer_release(uint8_t *volatile signature, ed25519m4_signer *signer,
                         const ed25519m4_keypair *key, em4_guard *guard) {
     em4_signer *state = state_of(signer);
     if (is_open(state)) {
@@ -201,12 +210,24 @@ void em4_signer_release(uint8_t signature[64], ed25519m4_signer *signer,
 
 int ed25519m4_sign_final(uint8_t signature[64], ed25519m4_signer *signer,
                          const ed25519m4_keypair *key) {
+    EM4_FORGET_USERS_REGISTERS();
+    /* A function that skips the making of its frame returns through the word that lies as far up
+     * as that frame is large. This room keeps the user's return address farther off than that. */
+    uint32_t room[32];
+    __asm__ volatile("" : "=m"(room));
     em4_guard guard;
+    uint8_t *volatile output = signature;
+    EM4_GAP();
     em4_guard_start(&guard, signature, 64);
+    em4_guard *volatile to_close = &guard;
     EM4_GAP();
-    em4_signer_release(signature, signer, key, &guard);
+    /* One test of overlap will do, as the key pair's checksum shows any zeros that land in it. */
+    const int is_apart = em4_are_apart(output, 64, key, sizeof *key);
+    em4_guard_blank(&guard, output, 64 * is_apart, is_apart);
+    em4_signer_release(output, signer, key, &guard);
     EM4_GAP();
-    return em4_guard_close(&guard);
+    __asm__ volatile("" : : "m"(room));
+    return em4_guard_close(to_close);
 }
 
 EM4_END_OF_SOURCE

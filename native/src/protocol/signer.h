@@ -45,7 +45,7 @@ int em4_signer_init(ed25519m4_signer *signer, const ed25519m4_keypair *key, uint
 
 /* ed25519m4_sign_final, between the start and the close of the guard. A plain signer has one run,
  * which the guard compares with itself. */
-void em4_signer_release(uint8_t signature[64], ed25519m4_signer *signer,
-                        const ed25519m4_keypair *key, em4_guard *guard);
+void em4_signer_release(uint8_t *signature, ed25519m4_signer *signer, const ed25519m4_keypair *key,
+                        em4_guard *guard);
 
 #endif

@@ -202,18 +202,15 @@ END em4_comb_set_sign
     str     r0, [sp, #TALLY]
 .endm
 
-/* A skipped call would leave a valid point, so the tally counts a doubling only if it really ran.
- * It then stored its return address, which is odd, in LINK. The caller has cleared that.
- *
- * One glitch can skip several instructions in a row. TALLY is loaded first, so a glitch that skips
- * both the call and the load of LINK skips that too, and spoils the tally. */
-.macro TALLY_DOUBLING
+/* Doubles the point, and counts that in the tally. A call that is skipped or repeated leaves a
+ * valid point, so the count is made here, where it shares the call's fate, and not by the caller. */
+BEGIN em4_comb_double
     ldr     r9, [sp, #TALLY]
-    ldr     r8, [sp, #LINK]
-    and     r8, r8, #1
-    add.w   r9, r9, r8
+    add     r9, r9, #1
     str     r9, [sp, #TALLY]
-.endm
+    b.w     em4_edwards_double
+    .fill   4, 2, 0xde00                /* UDF, as far as a skip over that branch can reach */
+END em4_comb_double
 
 .macro RANDOMIZE_G
     LOAD    SLOT_G
@@ -304,10 +301,6 @@ BEGIN \name
     .endif
 
 .L\name\()_next:
-    .if \protected
-    mov     r8, #0
-    str     r8, [sp, #LINK]             /* early, so no glitch skips this and the doubling too */
-    .endif
     ldrd    r10, r11, [sp, #POSITION]
     .if \blocks > 1
     ADVANCE add, r10, (\teeth * \spacing)
@@ -327,9 +320,10 @@ BEGIN \name
     subs    r10, r10, #1                /* the next column */
     W(bmi)  .L\name\()_done
     str     r10, [sp, #POSITION]
-    bl      em4_edwards_double
     .if \protected
-    TALLY_DOUBLING
+    bl      em4_comb_double
+    .else
+    bl      em4_edwards_double
     .endif
     ldr     r10, [sp, #POSITION]
     b       .L\name\()_add

@@ -16,7 +16,7 @@
 #if EM4_LADDER_FROM == EM4_ARMV7EM
 #include "field.inc"
 
-#define REMAINING SCRATCH_BYTES /* how many bits of k */
+#define POSITION SCRATCH_BYTES /* of the present bit in k */
 #define SLOT_A 64
 #define SLOT_B 96
 #define SLOT_C 128
@@ -108,7 +108,8 @@ BEGIN_HOT em4_ladder
     movs    r5, #0
     stm     r4!, {r0-r2, r5}
     str     r5, [sp, #TALLY]
-    str     r3, [sp, #REMAINING]
+    subs    r3, #1
+    str     r3, [sp, #POSITION]
 
     /* The first points are (lambda : 0) and (lambda u : lambda). */
     add     r11, r1, #32
@@ -120,16 +121,14 @@ BEGIN_HOT em4_ladder
     SUM_AND_DIFFERENCE SLOT_A, SLOT_C
     STORE   SLOT_D
     LOAD    SLOT_B
-    ldr     r8, [sp, #REMAINING]
+    ldr     r8, [sp, #POSITION]
 
     ALIGN
 .Lstep:
     /* The GE flags say whether this bit differs from the last. No field routine changes them. */
-    sub     r8, r8, #1
     lsr     r12, r8, #5
     ldrd    r9, r10, [sp, #SCALAR]
     ldr     r9, [r9, r12, lsl #2]
-    str     r8, [sp, #REMAINING]
     ror     r9, r9, r8
     sbfx    r9, r9, #0, #1
     str     r9, [sp, #LAST_BIT]
@@ -182,9 +181,12 @@ BEGIN_HOT em4_ladder
     SUM_AND_DIFFERENCE_IN_LINE SLOT_Z, SLOT_A
     STORE   SLOT_B
 
-    ldr     r8, [sp, #REMAINING]
-    cmp     r8, #0
-    bne     .Lstep
+    /* Only a whole step moves on. One that a glitch restarts takes its bit again, and so counts
+     * twice in the tally. */
+    ldr     r8, [sp, #POSITION]
+    subs    r8, r8, #1
+    str     r8, [sp, #POSITION]
+    bpl     .Lstep
 
     /* The last bit says whether the points stand in the other order. */
     ldr     r9, [sp, #LAST_BIT]
