@@ -28,7 +28,7 @@ def of_comb(table: Table, shape: Shape, digits: int) -> int:
 
 def of_ladder(k: int, bits: int) -> int:
     """The points swap before a step whose bit differs from the last, and once more at the end."""
-    tally = last = 0
+    tally, last = 1, 0
     for bit in *(k >> t & 1 for t in reversed(range(bits))), 0:
         tally = FACTOR * tally + (bit ^ last)
         last = bit

@@ -41,7 +41,7 @@ def test_each_lost_rule_of_verification_is_named(planted, monkeypatch):
 @pytest.mark.parametrize(
     ("file", "old", "new", "signer"),
     [
-        ("signer.c", "status |= em4_signing_start", "em4_signing_start", "starts with it"),
+        ("signer.c", "status |=", "", "starts with it"),
         (
             "signing.c",
             "if (em4_keypair_open(&pair, key)",

@@ -57,7 +57,7 @@ DEFENCES = {
     ),
     "the count within the doubling": (
         COMB,
-        "    bl      em4_comb_double\n",
+        "    bl      .L\\name\\()_double\n",
         "    bl em4_edwards_double; ldr r9, [sp, #TALLY]; add r9, #1; str r9, [sp, #TALLY]\n",
         f"{KEYGEN} --faults return --visits 1024 --functions em4_point_comb_protected",
     ),
@@ -159,8 +159,8 @@ DEFENCES = {
     ),
     "the ladder's leading 0": (
         "src/curve/blinding.c",
-        "k, bits + 1)",
-        "k, bits)",
+        "#define LEADING_ZEROS 1",
+        "#define LEADING_ZEROS 0",
         f"{X25519} --scenarios honest-peer other-entropy --faults skip --functions em4_ladder",
     ),
     "no point of zeros": (

@@ -220,7 +220,7 @@ def prove_ladder(code: Code, profile: Profile, bits: int) -> None:
         swaps.append(digit ^ last)
         stepped = ladder.step(u.fe, *(x.fe for x in swapped(swaps[-1], state)))
         state, last = [ring.name(from_fe(x)) for x in stepped], digit
-    expected, tally = swapped(last, state), Number.of(0)
+    expected, tally = swapped(last, state), Number.of(1)
     for swap in *swaps, last:
         tally = tallies.FACTOR * tally + machine.words.from_bits([swap])
 

@@ -30,16 +30,20 @@ void em4_blind_scalar(uint32_t blinded[16], const em4_scalar_shares *scalar, uin
     EM4_ENSURE(em4_has_bits(blinded, 16, 384 + cofactor_bits));
 }
 
+/* A leading 0 does not change the result. But a glitch in the ladder's setup can leave a point of
+ * order 4, and a first bit of 1 would then be lost, with no check the wiser. */
+#define LEADING_ZEROS 1
+
 uint32_t em4_ladder_scalar(uint32_t k[16], const em4_scalar_shares *scalar, uint32_t cofactor_bits,
                            const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     EM4_REQUIRE(cofactor_bits <= 3);
     if (ED25519M4_BLINDING) {
         em4_blind_scalar(k, scalar, cofactor_bits, entropy);
-        return 384 + cofactor_bits;
+        return LEADING_ZEROS + 384 + cofactor_bits;
     }
     em4_shares_unmask(k, scalar);
     em4_bytes_clear(k + 8, 32);
-    return 255;
+    return LEADING_ZEROS + 255;
 }
 
 uint32_t em4_ladder_protected(em4_ladder_result *out, const em4_fe *u,
@@ -50,10 +54,7 @@ uint32_t em4_ladder_protected(em4_ladder_result *out, const em4_fe *u,
     em4_bytes_copy((uint8_t *)&start.u, (const uint8_t *)u, sizeof *u);
     em4_blinding_lambda(&start.lambda, entropy);
     const uint32_t bits = em4_ladder_scalar(k, scalar, cofactor_bits, entropy);
-    /* A leading 0 changes neither the result nor the tally. But a glitch in the ladder's setup can
-     * leave a point of order 4, and a first bit of 1 would then be lost, with no check the wiser.
-     */
-    return em4_ladder(out, &start, k, bits + 1);
+    return em4_ladder(out, &start, k, bits);
 }
 
 EM4_END_OF_SOURCE

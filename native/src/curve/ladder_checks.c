@@ -46,7 +46,7 @@ static uint32_t is_point(const em4_fe *x, const em4_fe *z) {
  * places wherever a bit differs from the one before it. */
 EM4_OWN_FRAME static uint32_t right_tally(const em4_scalar_shares *scalar, uint32_t cofactor_bits,
                                           const uint8_t *entropy) {
-    uint32_t k[16], tally = 0, last = 0;
+    uint32_t k[16], tally = 1, last = 0;
     EM4_ROLLED
     for (uint32_t i = em4_ladder_scalar(k, scalar, cofactor_bits, entropy); i-- > 0;) {
         const uint32_t bit = em4_opaque(k[i / 32] >> i % 32 & 1);

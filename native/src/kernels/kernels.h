@@ -137,8 +137,9 @@ uint32_t em4_point_comb_protected(em4_point *out, const uint32_t *table, const u
  * any factor. `out` may overlap both inputs.
  *
  * It returns a tally of the choices that it really made, which shows a fault that chose the wrong
- * point. The tally starts at 0. Before each step, and once more at the end, it is multiplied by
- * EM4_TALLY_FACTOR, and gains 1 if the RFC would swap the two points there. */
+ * point. The tally starts at 1, so that even leading zeros count. Before each step, and once more
+ * at the end, it is multiplied by EM4_TALLY_FACTOR, and gains 1 if the RFC would swap the two
+ * points there. */
 uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start, const uint32_t *k,
                     uint32_t bits);
 

@@ -125,8 +125,8 @@ EM4_OWN_FRAME static void hand_back(exchange_guard *guard, uint8_t output[32],
     }
 }
 
-EM4_IN_LINE int is_apart(const void *shared, const uint8_t *secret, const uint8_t *peer,
-                         const uint8_t *entropy) {
+EM4_IN_LINE int shared_is_apart(const void *shared, const uint8_t *secret, const uint8_t *peer,
+                                const uint8_t *entropy) {
     return em4_are_apart(shared, 32, secret, 32) & em4_are_apart(shared, 32, peer, 32) &
            em4_are_apart(shared, 32, entropy, ED25519M4_ENTROPY_BYTES);
 }
@@ -139,8 +139,8 @@ EM4_OWN_FRAME static void exchange(uint8_t output[32], const uint8_t secret[32],
     em4_scalar_shares scalar;
     em4_xor_shares first, second;
     guard->shared.second = &second;
-    em4_guard_blank(&guard->shared, output, 32 * is_apart(output, secret, peer, entropy),
-                    is_apart(guard->shared.output, guard->secret, guard->peer, entropy));
+    em4_guard_blank(&guard->shared, output, 32 * shared_is_apart(output, secret, peer, entropy),
+                    shared_is_apart(guard->shared.output, guard->secret, guard->peer, entropy));
     /* The first run reads its inputs at once, and the second run as late as it can. So a
      * fault that writes over an input cannot give both runs the same wrong one. */
     em4_fe_decode(&u, peer);

@@ -28,8 +28,8 @@ typedef volatile struct {
     const uint8_t *seed;
 } keygen_guard;
 
-EM4_IN_LINE int is_apart(const void *output, size_t length, const uint8_t *seed,
-                         const uint8_t *entropy) {
+EM4_IN_LINE int key_is_apart(const void *output, size_t length, const uint8_t *seed,
+                             const uint8_t *entropy) {
     return em4_are_apart(output, length, seed, 32) &
            em4_are_apart(output, length, entropy, ED25519M4_ENTROPY_BYTES);
 }
@@ -38,10 +38,11 @@ EM4_OWN_FRAME static void generate(ed25519m4_keypair *key, uint8_t public_key[32
                                    const uint8_t seed[32], const uint8_t *entropy,
                                    keygen_guard *guard) {
     em4_keypair first, second;
-    em4_guard_blank(&guard->key, key, sizeof *key * is_apart(key, sizeof *key, seed, entropy),
-                    is_apart(guard->key.output, sizeof *key, guard->seed, entropy));
-    em4_guard_blank(&guard->public_key, public_key, 32 * is_apart(public_key, 32, seed, entropy),
-                    is_apart(guard->public_key.output, 32, guard->seed, entropy));
+    em4_guard_blank(&guard->key, key, sizeof *key * key_is_apart(key, sizeof *key, seed, entropy),
+                    key_is_apart(guard->key.output, sizeof *key, guard->seed, entropy));
+    em4_guard_blank(&guard->public_key, public_key,
+                    32 * key_is_apart(public_key, 32, seed, entropy),
+                    key_is_apart(guard->public_key.output, 32, guard->seed, entropy));
     guard->key.second = &second;
     guard->public_key.second = second.public_key;
     expand_in_shares(&first, seed, entropy);

@@ -36,8 +36,8 @@ int ed25519m4_sign_init_protected(ed25519m4_signer *signer, const ed25519m4_keyp
     return em4_signer_init(signer, key, variant, context, context_length, &setup);
 }
 
-EM4_IN_LINE int is_apart(const void *signature, const ed25519m4_keypair *key,
-                         const uint8_t *message, size_t length, const uint8_t *entropy) {
+EM4_IN_LINE int signature_is_apart(const void *signature, const ed25519m4_keypair *key,
+                                   const uint8_t *message, size_t length, const uint8_t *entropy) {
     return em4_are_apart(signature, 64, key, sizeof *key) &
            em4_are_apart(signature, 64, message, length) &
            em4_are_apart(signature, 64, entropy, ED25519M4_ENTROPY_BYTES);
@@ -61,9 +61,10 @@ int ed25519m4_sign_protected(uint8_t signature[64], const ed25519m4_keypair *key
     passes[1].data = message;
     passes[1].length = ~length;
     EM4_GAP();
-    em4_guard_blank(&guard, output,
-                    64 * is_apart(output, key, passes[0].data, passes[0].length, entropy),
-                    is_apart(guard.output, key, passes[1].data, ~passes[1].length, entropy));
+    em4_guard_blank(
+        &guard, output,
+        64 * signature_is_apart(output, key, passes[0].data, passes[0].length, entropy),
+        signature_is_apart(guard.output, key, passes[1].data, ~passes[1].length, entropy));
     /* After an error the signer is wiped, and its later steps do nothing. */
     int status = ed25519m4_sign_init_protected(&signer, key, ED25519M4_PLAIN, NULL, 0, entropy);
     ed25519m4_sign_update(&signer, passes[0].data, passes[0].length);

@@ -202,16 +202,6 @@ END em4_comb_set_sign
     str     r0, [sp, #TALLY]
 .endm
 
-/* Doubles the point, and counts that in the tally. A call that is skipped or repeated leaves a
- * valid point, so the count is made here, where it shares the call's fate, and not by the caller. */
-BEGIN em4_comb_double
-    ldr     r9, [sp, #TALLY]
-    add     r9, r9, #1
-    str     r9, [sp, #TALLY]
-    b.w     em4_edwards_double
-    .fill   4, 2, 0xde00                /* UDF, as far as a skip over that branch can reach */
-END em4_comb_double
-
 .macro RANDOMIZE_G
     LOAD    SLOT_G
     MULTIPLY_BY_MEMBER LAMBDA
@@ -321,12 +311,22 @@ BEGIN \name
     W(bmi)  .L\name\()_done
     str     r10, [sp, #POSITION]
     .if \protected
-    bl      em4_comb_double
+    bl      .L\name\()_double
     .else
     bl      em4_edwards_double
     .endif
     ldr     r10, [sp, #POSITION]
     b       .L\name\()_add
+
+    /* A call that is skipped or repeated leaves a valid point. So a doubling is counted within the
+     * call, and shares its fate. If the last branch is skipped, the comb ends with a short tally. */
+    .if \protected
+.L\name\()_double:
+    ldr     r9, [sp, #TALLY]
+    add     r9, r9, #1
+    str     r9, [sp, #TALLY]
+    b.w     em4_edwards_double
+    .endif
 
 .L\name\()_done:
     STORE_WITH_TRUE_SIGN OUT

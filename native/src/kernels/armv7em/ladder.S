@@ -107,6 +107,7 @@ BEGIN_HOT em4_ladder
     add     r4, sp, #OUT
     movs    r5, #0
     stm     r4!, {r0-r2, r5}
+    movs    r5, #1
     str     r5, [sp, #TALLY]
     subs    r3, #1
     str     r3, [sp, #POSITION]

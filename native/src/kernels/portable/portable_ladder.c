@@ -47,7 +47,7 @@ uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start, const
                     uint32_t bits) {
     rungs r;
     em4_limbs u;
-    uint32_t previous = 0, tally = 0;
+    uint32_t previous = 0, tally = 1;
     em4_limbs_load(&u, &start->u);
     em4_limbs_load(&r.x2, &start->lambda);
     em4_limbs_set(&r.z2, 0);
