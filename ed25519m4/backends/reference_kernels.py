@@ -218,7 +218,8 @@ class ReferenceKernels(ReferenceMasking):
     ) -> int:
         factor = protected.randomness(entropy, self.options).factor
         out[:] = (keypair.unmasked(scalar) + (factor * L << cofactor_bits)).to_bytes(64, "little")
-        return protected.BLINDED_BITS + cofactor_bits if self.options.blinding else 255
+        bits = protected.BLINDED_BITS + cofactor_bits if self.options.blinding else 255
+        return bits + 1  # a leading 0
 
     def em4_ladder_protected(
         self, out: memoryview, u: bytes, scalar: bytes, cofactor_bits: int, entropy: bytes
@@ -226,7 +227,7 @@ class ReferenceKernels(ReferenceMasking):
         k = memoryview(bytearray(64))
         bits = self.em4_ladder_scalar(k, scalar, cofactor_bits, entropy)
         scale = protected.randomness(entropy, self.options).scale
-        return self._ladder(out, decode(bytes(k)), _element(u), bits + 1, scale)  # a leading 0
+        return self._ladder(out, decode(bytes(k)), _element(u), bits, scale)
 
     def em4_shares_of_bare(self, out: memoryview, scalar: bytes) -> None:
         out[:] = keypair.shares(decode(scalar), 0)

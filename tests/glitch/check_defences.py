@@ -57,7 +57,7 @@ DEFENCES = {
     ),
     "the count within the doubling": (
         COMB,
-        "    bl      .L\\name\\()_double\n",
+        "    bl      em4_comb_double\n",
         "    bl em4_edwards_double; ldr r9, [sp, #TALLY]; add r9, #1; str r9, [sp, #TALLY]\n",
         f"{KEYGEN} --faults return --visits 1024 --functions em4_point_comb_protected",
     ),

@@ -15,6 +15,12 @@ from ed25519m4.profiles import PROFILES
 CALLS = {"x25519_protected": "other-entropy", "keygen_protected": "any-seed"}
 
 
+def gains_of(subject, scenario, faults):
+    rig = Rig(subject.program)
+    rig.load(scenario.steps)
+    return scenario.gains(rig, rig.inject(faults, subject.most_bytes), subject.most_bytes)
+
+
 def gains_from_stale_returns(build, call):
     """Keeps each routine from saving its return address, at each of its first 40 calls."""
     subject = Subject(build, call)
@@ -28,9 +34,7 @@ def gains_from_stale_returns(build, call):
         for visit in range(1, min(x.visits, 40))
     ]
     assert len(faults) >= 39
-    rig = Rig(subject.program)
-    rig.load(scenario.steps)
-    return scenario.gains(rig, rig.inject(faults, subject.most_bytes), subject.most_bytes)
+    return gains_of(subject, scenario, faults)
 
 
 @pytest.mark.parametrize("profile", ["default", "small"])
@@ -39,7 +43,25 @@ def test_a_stale_return_gains_nothing(call, profile):
     assert gains_from_stale_returns(Build(PROFILES[profile]), call) == {}
 
 
-def test_it_would_if_the_old_address_stayed(planted):
+@pytest.mark.parametrize("profile", ["default", "small"])
+@pytest.mark.parametrize("call", CALLS)
+def test_a_wrong_bit_in_a_return_address_gains_nothing(call, profile):
+    subject = Subject(Build(PROFILES[profile]), call)
+    ((scenario, sites),) = subject.survey(
+        [subject.scenarios[CALLS[call]]], ["return"], lambda _, file: "armv7em" in file
+    )
+    faults = [
+        Fault(x.address, visit, "bit", "lr", bit)
+        for x in sites
+        if instruction_at(subject, x.address).startswith("bl ")
+        for visit in range(1, min(x.visits, 3) + 1)
+        for bit in range(1, 12)
+    ]
+    assert len(faults) >= 500
+    assert gains_of(subject, scenario, faults) == {}
+
+
+def test_a_stale_return_would_gain_if_the_old_address_stayed(planted):
     source, _ = planted("src/kernels/armv7em/spill.inc", "    SPILL   r11, 11\n", "")
     for call in CALLS:
         assert gains_from_stale_returns(Build(PROFILES["small"], source=source), call)

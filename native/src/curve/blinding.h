@@ -36,7 +36,8 @@ void em4_blinding_lambda(em4_fe *lambda, const uint8_t entropy[ED25519M4_ENTROPY
 void em4_blind_scalar(uint32_t blinded[16], const em4_scalar_shares *scalar, uint32_t cofactor_bits,
                       const uint8_t entropy[ED25519M4_ENTROPY_BYTES]);
 
-/* The scalar as a protected ladder reads it: blinded, if the options say so. Returns its bits. */
+/* The scalar as a protected ladder reads it: blinded, if the options say so. Returns how many bits
+ * to read, with a leading 0. */
 uint32_t em4_ladder_scalar(uint32_t k[16], const em4_scalar_shares *scalar, uint32_t cofactor_bits,
                            const uint8_t entropy[ED25519M4_ENTROPY_BYTES]);
 

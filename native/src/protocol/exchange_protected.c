@@ -101,7 +101,7 @@ EM4_OWN_FRAME static void confirm(em4_xor_shares *second, const em4_fe *masked,
 
 /* em4_guard_release for a result in shares. The first run's shares are joined only in the output.
  * That is then read back xored with the second run's mask, and must equal that run's `masked`. */
-EM4_OWN_FRAME static void hand_back(exchange_guard *guard, uint8_t output[32],
+EM4_OWN_FRAME static void hand_back(exchange_guard *guard, uint8_t *volatile output,
                                     const em4_xor_shares *first) {
     const em4_xor_shares *second = guard->shared.second;
     uint8_t mask[32], masked[32];
@@ -131,7 +131,7 @@ EM4_IN_LINE int shared_is_apart(const void *shared, const uint8_t *secret, const
            em4_are_apart(shared, 32, entropy, ED25519M4_ENTROPY_BYTES);
 }
 
-EM4_OWN_FRAME static void exchange(uint8_t output[32], const uint8_t secret[32],
+EM4_OWN_FRAME static void exchange(uint8_t *volatile output, const uint8_t secret[32],
                                    const uint8_t peer[32], const uint8_t *entropy,
                                    exchange_guard *guard) {
     em4_fe u, witness, masked;

@@ -13,7 +13,8 @@
  * The work starts with em4_guard_blank, and ends in em4_guard_release or em4_guard_refuse. The
  * guard's status starts as a fault, so work that is skipped or cut short is refused too. Some calls
  * keep the guard's address in a volatile `to_close`, so that no glitch can skip both the work and
- * the instruction that finds that address.
+ * the instruction that finds that address. An output's address is often volatile too: in a
+ * register, any code that a wild jump leads to could write through it.
  */
 #ifndef EM4_GUARD_H
 #define EM4_GUARD_H

@@ -175,8 +175,6 @@ static int finish(em4_signer *state, const ed25519m4_keypair *key) {
     return 0;
 }
 
-/* The signature's address waits in memory. In a register, any code that a wild jump leads to could
- * write through it. */
 EM4_OWN_FRAME static void release(uint8_t *volatile signature, em4_signer *state,
                                   const ed25519m4_keypair *key, em4_guard *guard) {
     int status = finish(state, key);

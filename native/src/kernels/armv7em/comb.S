@@ -190,7 +190,8 @@ END em4_comb_set_sign
 #define ROWS_PER_PASS 8
 #endif
 
-/* The tally of kernels.h, from the entry and the sign that the addition is about to use. */
+/* The tally of kernels.h, from the entry and the sign that the addition uses. It runs
+ * halfway through, so no jump can leave the old point standing with the addition counted. */
 .macro TALLY_ADDITION
     ldr     r0, [sp, #ENTRY_SUM]
     ldr     r1, [sp, #TALLY]
@@ -203,6 +204,9 @@ END em4_comb_set_sign
 .endm
 
 .macro RANDOMIZE_G
+#if ED25519M4_COMPACT
+    mov     r8, #0                      /* or a glitch could store g where the last STORE went */
+#endif
     LOAD    SLOT_G
     MULTIPLY_BY_MEMBER LAMBDA
     STORE   SLOT_G
@@ -274,9 +278,6 @@ BEGIN \name
     .endif
     BEGIN_ADDITION
     LOOK_UP \teeth, ROWS_PER_PASS
-    .if \protected
-    TALLY_ADDITION
-    .endif
     .if ED25519M4_COMPACT && !\protected
     bl      em4_edwards_add
     .else
@@ -287,7 +288,11 @@ BEGIN \name
     .if .Lrandomized
     RANDOMIZE_G                         /* nothing has used g yet, and the accumulator is free */
     .endif
+    .if \protected
+    MAKE_POINT affine, 0, ENTRY_SUM, TALLY_ADDITION
+    .else
     MAKE_POINT affine, 0, ENTRY_SUM
+    .endif
     .endif
 
 .L\name\()_next:
@@ -311,22 +316,12 @@ BEGIN \name
     W(bmi)  .L\name\()_done
     str     r10, [sp, #POSITION]
     .if \protected
-    bl      .L\name\()_double
+    bl      em4_comb_double
     .else
     bl      em4_edwards_double
     .endif
     ldr     r10, [sp, #POSITION]
     b       .L\name\()_add
-
-    /* A call that is skipped or repeated leaves a valid point. So a doubling is counted within the
-     * call, and shares its fate. If the last branch is skipped, the comb ends with a short tally. */
-    .if \protected
-.L\name\()_double:
-    ldr     r9, [sp, #TALLY]
-    add     r9, r9, #1
-    str     r9, [sp, #TALLY]
-    b.w     em4_edwards_double
-    .endif
 
 .L\name\()_done:
     STORE_WITH_TRUE_SIGN OUT
@@ -343,6 +338,18 @@ END \name
 COMB em4_point_comb, ED25519M4_COMB_BLOCKS, ED25519M4_COMB_TEETH, ED25519M4_COMB_SPACING, \
     ED25519M4_COMPACT, 0
 #endif
+
+/* Doubles the point, and counts that in the tally. A call that is skipped or repeated leaves a
+ * valid point, so the count is made here, where it shares the call's fate. It lies just before the
+ * kernel: if its branch is skipped, the core runs on into that, with no valid arguments. */
+    SECTION_OF em4_point_comb_protected
+LABEL em4_comb_double
+    ldr     r9, [sp, #TALLY]
+    add     r9, r9, #1
+    str     r9, [sp, #TALLY]
+    b.w     em4_edwards_double
+END em4_comb_double
+
 COMB em4_point_comb_protected, EM4_PROTECTED_BLOCKS, EM4_PROTECTED_TEETH, EM4_PROTECTED_SPACING, \
     1, 1
 

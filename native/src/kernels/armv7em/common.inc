@@ -41,9 +41,13 @@ em4_assembly_flags:
 #define ED25519M4_KERNEL_SECTION .text
 #endif
 
-.macro BEGIN name, start=ED25519M4_KERNEL_SECTION
+.macro SECTION_OF name, start=ED25519M4_KERNEL_SECTION
     .section \start\().\name, "ax", %progbits
     ALIGN
+.endm
+
+.macro BEGIN name, start=ED25519M4_KERNEL_SECTION
+    SECTION_OF \name, \start
     .reloc  ., R_ARM_NONE, em4_assembly_flags
     LABEL \name
 .endm

@@ -126,8 +126,9 @@
     .endif
 .endm
 
-/* From X, C and the old f, g and h in their slots, makes the new point. */
-.macro MAKE_POINT kind, point, entry
+/* From X, C and the old f, g and h in their slots, makes the new point. `halfway` may name a macro,
+ * which runs once the old point is gone, and may use all registers. */
+.macro MAKE_POINT kind, point, entry, halfway
     LOAD    (SLOT_G + \point)
     MULTIPLY (SLOT_H + \point)                      /* Y; next, Y + X goes to SLOT_H */
     SUM_AND_DIFFERENCE_FOR \kind, (SLOT_X + \point), (SLOT_H + \point)
@@ -135,6 +136,7 @@
     STORE   (SLOT_X + \point)                       /* Y - X */
     MULTIPLY_AGAIN (SLOT_G + \point), (SLOT_F + \point)
     MAKE_F_AND_G \kind, \point
+    \halfway
 
     LOAD_MEMBER (\entry + 4)
     MULTIPLY (SLOT_X + \point)
@@ -148,6 +150,7 @@
     LOAD    (SLOT_G + \point)
     MULTIPLY (SLOT_F + \point)
     MAKE_F_AND_G \kind, \point
+    \halfway
 
     LOAD    (SLOT_H + \point)
     MULTIPLY_BY_MEMBER \entry                       /* B */

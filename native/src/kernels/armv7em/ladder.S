@@ -166,6 +166,7 @@ BEGIN_HOT em4_ladder
     STORE   SLOT_Z
     LOAD    SLOT_B
     ADD_MULTIPLE SLOT_Z, 121666
+    nop.w                               /* or one wrong bit returns E straight to STORE SLOT_D */
 #else
     STORE_PLUS_MULTIPLE SLOT_Z, SLOT_B
 #endif
