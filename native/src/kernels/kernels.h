@@ -161,8 +161,8 @@ void em4_polynomial_absorb(em4_polynomial *polynomial, const uint32_t *chunks, s
 
 /* ---- SHA-512 ---- */
 
-/* Compresses count >= 1 blocks of 128 bytes, of any alignment, into the chaining value, which they
- * do not overlap. */
+/* Compresses count >= 1 blocks of 128 bytes, of any alignment, into the chaining value. That
+ * overlaps neither them nor the constants. */
 void em4_sha512_blocks(uint64_t chain[8], const uint8_t *blocks, size_t count,
                        const uint64_t round_constants[80]);
 

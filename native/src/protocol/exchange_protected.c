@@ -141,8 +141,8 @@ EM4_OWN_FRAME static void exchange(uint8_t *volatile output, const uint8_t secre
     guard->shared.second = &second;
     em4_guard_blank(&guard->shared, output, 32 * shared_is_apart(output, secret, peer, entropy),
                     shared_is_apart(guard->shared.output, guard->secret, guard->peer, entropy));
-    /* The first run reads its inputs at once, and the second run as late as it can. So a
-     * fault that writes over an input cannot give both runs the same wrong one. */
+    /* The first run reads its inputs at once, and the second run as late as it can. So a fault that
+     * writes over an input cannot give both runs the same wrong one. */
     em4_fe_decode(&u, peer);
     const uint32_t has_secret = load_secret(&scalar, secret, entropy);
     em4_wipe_stack(EM4_SHARES_FRAMES);

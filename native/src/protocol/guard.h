@@ -54,7 +54,7 @@ typedef volatile struct {
     void *output;
     size_t length;
     const void *second; /* the second run's result, whose address the work puts here early */
-    int status;         /* EM4_RELEASED, or an error */
+    int status;         /* EM4_RELEASED, a step towards it, or an error */
 } em4_guard;
 
 EM4_IN_LINE void em4_guard_start(em4_guard *guard, void *output, size_t length) {
