@@ -26,10 +26,14 @@ class Forgery(Scenario):
 
     A forgery that `needs_hash` is made for one wrong challenge k. To the curve's arithmetic it is
     like any other bad signature, so that code is left to the other forgeries.
+
+    `as_signed` is the call with the message that this signature is really for. If a fault writes
+    just that over the forged message, then the buffer holds no forgery, and may be accepted.
     """
 
     genuine: Step
     needs_hash: bool = False
+    as_signed: Step | None = None
 
     def rehearse(self, rig: Rig) -> int:
         if not self.gain(rig, rig.load([self.genuine])):
@@ -45,9 +49,13 @@ class Forgery(Scenario):
 
     def gain(self, rig: Rig, outcome: Outcome) -> str | None:
         good = rig.program.good_status
-        if outcome.ending == Ending.ENTERED or outcome.status == good:
-            return "a forgery accepted"
-        return None
+        if outcome.ending != Ending.ENTERED and outcome.status != good:
+            return None
+        if self.as_signed:
+            left = rig.program.read(outcome)
+            if all(left[name].startswith(x) for name, x in self.as_signed.inputs.items()):
+                return None
+        return "a forgery accepted"
 
 
 @cache
@@ -148,4 +156,5 @@ def forgeries(variant: Variant = PLAIN, is_prepared: bool = False) -> Iterator[S
     for name, signature in for_the_hash(message, variant):
         yield Forgery(name, (step(signature),), genuine, needs_hash=True)
     for name, signature, offered in _near_misses(variant, text):
-        yield Forgery(name, (step(signature, offered),), genuine, needs_hash=True)
+        as_signed = step(signature, bytes(len(offered))) if name.endswith("-word") else None
+        yield Forgery(name, (step(signature, offered),), genuine, True, as_signed)

@@ -193,3 +193,13 @@ def test_only_a_wrong_return_excuses_a_status_or_the_callers_work(
     fault = Fault(FAULT.address, 1, "zero", result)
     outcome = returned(0, shared=shared)._replace(has_strayed=has_strayed)
     assert bool(HONEST.gains(SimpleNamespace(program=PROGRAM), {fault: outcome}, 0)) == is_gain
+
+
+def test_a_message_that_a_fault_turns_into_the_signed_one_is_no_forgery():
+    (forgery,) = (x for x in forgeries() if x.name == "middle-word")
+    rig, signed = SimpleNamespace(program=PROGRAM), forgery.as_signed.inputs
+    signature, key, message = offered(forgery.as_signed)
+    assert ed25519.verify(signature, key, message)
+    assert not forgery.gain(rig, returned(**signed))
+    assert forgery.gain(rig, returned(**forgery.steps[-1].inputs))
+    assert forgery.gain(rig, returned(**signed | {"public_key": bytes(32)}))
