@@ -1,6 +1,6 @@
 """The forgeries that an attacker offers to a verifier, each made to suit some fault."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -27,16 +27,16 @@ class Forgery(Scenario):
     A forgery that `needs_hash` is made for one wrong challenge k. To the curve's arithmetic it is
     like any other bad signature, so that code is left to the other forgeries.
 
-    `as_signed` is the call with the message that this signature is really for. If a fault writes
-    just that over the forged message, then the buffer holds no forgery, and may be accepted.
+    A fault can write over the message. If the buffer then holds one that the signature is good for,
+    under `variant`, it holds no forgery and may be accepted.
     """
 
     genuine: Step
     needs_hash: bool = False
-    as_signed: Step | None = None
+    variant: Variant | None = None
 
     def rehearse(self, rig: Rig) -> int:
-        if not self.gain(rig, rig.load([self.genuine])):
+        if not replace(self, variant=None).gain(rig, rig.load([self.genuine])):
             raise Error("with no fault, it refuses a good signature")
         return max(rig.longest_step, super().rehearse(rig))
 
@@ -51,11 +51,17 @@ class Forgery(Scenario):
         good = rig.program.good_status
         if outcome.ending != Ending.ENTERED and outcome.status != good:
             return None
-        if self.as_signed:
-            left = rig.program.read(outcome)
-            if all(left[name].startswith(x) for name, x in self.as_signed.inputs.items()):
-                return None
+        if self.variant and self._has_become_signed(self.variant, rig.program.read(outcome)):
+            return None
         return "a forgery accepted"
+
+    def _has_become_signed(self, variant: Variant, left: Mapping[str, bytes]) -> bool:
+        given = self.steps[-1].inputs
+        if not all(left[name].startswith(x) for name, x in given.items() if name != "message"):
+            return False
+        message = left["message"][: int.from_bytes(given["message_length"], "little")]
+        text = variant.signed_text(message)
+        return ed25519.verify(given["signature"], given["public_key"], text, variant.dom)
 
 
 @cache
@@ -156,5 +162,4 @@ def forgeries(variant: Variant = PLAIN, is_prepared: bool = False) -> Iterator[S
     for name, signature in for_the_hash(message, variant):
         yield Forgery(name, (step(signature),), genuine, needs_hash=True)
     for name, signature, offered in _near_misses(variant, text):
-        as_signed = step(signature, bytes(len(offered))) if name.endswith("-word") else None
-        yield Forgery(name, (step(signature, offered),), genuine, True, as_signed)
+        yield Forgery(name, (step(signature, offered),), genuine, True, variant)

@@ -197,9 +197,8 @@ def test_only_a_wrong_return_excuses_a_status_or_the_callers_work(
 
 def test_a_message_that_a_fault_turns_into_the_signed_one_is_no_forgery():
     (forgery,) = (x for x in forgeries() if x.name == "middle-word")
-    rig, signed = SimpleNamespace(program=PROGRAM), forgery.as_signed.inputs
-    signature, key, message = offered(forgery.as_signed)
-    assert ed25519.verify(signature, key, message)
+    rig, forged = SimpleNamespace(program=PROGRAM), forgery.steps[-1].inputs
+    signed = forged | {"message": bytes(len(forged["message"]))}
     assert not forgery.gain(rig, returned(**signed))
-    assert forgery.gain(rig, returned(**forgery.steps[-1].inputs))
+    assert forgery.gain(rig, returned(**forged))
     assert forgery.gain(rig, returned(**signed | {"public_key": bytes(32)}))

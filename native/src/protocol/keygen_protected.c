@@ -71,14 +71,15 @@ int ed25519m4_keygen_protected(ed25519m4_keypair *key, uint8_t public_key[32],
     em4_guard_start(&guard.key, key, sizeof *key);
     em4_guard_start(&guard.public_key, public_key, 32);
     guard.seed = seed;
+    keygen_guard *volatile to_close = &guard;
     EM4_GAP();
     generate(key, public_key, seed, entropy, &guard);
     em4_wipe_stack(EM4_PROTECTED_FRAMES);
     /* Both outputs stand, or neither. */
-    if (em4_guard_close(&guard.public_key)) {
+    if (em4_guard_close(&to_close->public_key)) {
         guard.key.status = ED25519M4_ERROR_FAULT;
     }
-    return em4_guard_close(&guard.key);
+    return em4_guard_close(&to_close->key);
 }
 
 /* Gives the pair the masks in the entropy, and seals it. */
