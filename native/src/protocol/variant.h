@@ -8,10 +8,12 @@
 #define EM4_MAX_CONTEXT_BYTES 255
 #define EM4_DIGEST_BYTES 64
 
-/* The RFC's dom2 is `header`, then the context. Both parts are empty for plain Ed25519. */
+/* The RFC's dom2 is `header`, then the context. Both parts are empty for plain Ed25519. The header
+ * comes first, so that its address needs no register of its own, which a glitch could leave stale.
+ */
 typedef struct {
-    ed25519m4_segment parts[2];
     uint8_t header[34];
+    ed25519m4_segment parts[2];
 } em4_domain;
 
 /* Returns 0, or ED25519M4_ERROR_CONTEXT. The domain points to the context, and to itself. */
