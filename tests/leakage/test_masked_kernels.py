@@ -9,10 +9,11 @@ from ed25519m4.leakage.assessment import TTest
 from ed25519m4.leakage.moments import Moments
 from ed25519m4.leakage.power import LANES, NOTE, Simulator
 from ed25519m4.listing.lines import source_line
+from ed25519m4.reference.field import P
 from ed25519m4.reference.sha512 import INITIAL, ROUND_CONSTANTS
 
 # Words of all zeros or all ones are the furthest from random, so they show a leak soonest.
-FIXED = bytes(8) + b"\xff" * 8 + b"\x01" + bytes(7) + bytes(range(200, 208))
+FIXED = bytes(8) + b"\xff" * 8 + b"\x01" + bytes(3) + bytes(range(200, 204)) + b"\xff" * 4 + b"wxyz"
 
 
 def hashing(secret, helpers, random):
@@ -26,6 +27,17 @@ def summing(secret, helpers, random):
     borrow = 0
     for byte in range(32):
         borrow, b[:, byte] = np.divmod(secret[:, byte].astype(int) - a[:, byte] + borrow, 256)
+    return "em4_masked_sum", random(64), a, b, helpers[:, 32:]
+
+
+def summing_an_element(secret, helpers, random):
+    """As for X25519's result: a is the secret + m, and b is -m. Their top bits mask nothing."""
+
+    def rows(numbers):
+        return np.array([[*x.to_bytes(32, "little")] for x in numbers], np.uint8)
+
+    x, m = ([int.from_bytes(bytes(row), "little") % P for row in y] for y in (secret, random(32)))
+    a, b = rows(sum(pair) % P for pair in zip(x, m, strict=True)), rows(-y % 2**256 for y in m)
     return "em4_masked_sum", random(64), a, b, helpers[:, 32:]
 
 
@@ -61,7 +73,9 @@ def leaking_lines(image, kernel, traces, zeros=slice(0)):
     return {source_line(image, int(address)) for address in set(notes["instruction"][leaks])}
 
 
-@pytest.mark.parametrize(("kernel", "traces"), [(hashing, 10_000), (summing, 50_000)])
+@pytest.mark.parametrize(
+    ("kernel", "traces"), [(hashing, 10_000), (summing, 50_000), (summing_an_element, 50_000)]
+)
 def test_no_leak(kernel, traces, backends):
     assert leaking_lines(backends("unicorn").image, kernel, traces) == set()
 
