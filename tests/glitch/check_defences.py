@@ -115,12 +115,6 @@ DEFENCES = {
         "",
         f"{STREAM} --faults return --visits 300 --compiler clang -O s --functions {SIGNER}",
     ),
-    "two results that are two objects": (
-        EXCHANGE,
-        "first != second && ",
-        "",
-        f"{X25519} --scenarios honest-peer --faults return --visits 32 {PROTOCOL}",
-    ),
     "the comb's tally": (
         "src/curve/fixed_base_comb.c",
         "tally == em4_comb_tally(PROTECTED_TABLE, digits)",

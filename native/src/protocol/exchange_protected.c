@@ -106,8 +106,7 @@ EM4_OWN_FRAME static void hand_back(exchange_guard *guard, uint8_t *volatile out
     const em4_xor_shares *second = guard->shared.second;
     uint8_t mask[32], masked[32];
     uint32_t read_back[8];
-    /* They lie 64 bytes apart, so one wrong bit in sp makes them the same object. */
-    if (first != second && !em4_bytes_differ(first, second, sizeof *first)) {
+    if (!em4_bytes_differ(first, second, sizeof *first)) {
         em4_wipe_registers();
         em4_words_store(masked, first->masked, 8);
         em4_wipe_registers();
