@@ -162,4 +162,4 @@ def forgeries(variant: Variant = PLAIN, is_prepared: bool = False) -> Iterator[S
     for name, signature in for_the_hash(message, variant):
         yield Forgery(name, (step(signature),), genuine, needs_hash=True)
     for name, signature, offered in _near_misses(variant, text):
-        yield Forgery(name, (step(signature, offered),), genuine, True, variant)
+        yield Forgery(name, (step(signature, offered),), genuine, needs_hash=True, variant=variant)

@@ -73,7 +73,7 @@ class Release(Scenario):
     ) -> dict[Fault, str]:
         """A wrong return can end the call from any depth, with whatever r0 held as its status. So
         its outputs are judged as if they had come with an error. If it lands in the middle of the
-        caller's code, what that code does next is no longer the library's work.
+        caller's code, the library does not answer for what that code does next.
         """
         code, flash, judged = rig.program.code, rig.program.flash, dict(outcomes)
         for fault, outcome in outcomes.items():

@@ -10,7 +10,7 @@
  * frame, which is where em4_wipe_stack can reach them. */
 #define EM4_OWN_FRAME __attribute__((noinline))
 
-/* Forbids a frame of its own. */
+/* Forces inlining, so that a function has no return address for a glitch to change. */
 #define EM4_IN_LINE __attribute__((always_inline)) static inline
 
 /* For a loop that is worth unrolling, unless the code is to be compact. */

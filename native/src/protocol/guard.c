@@ -20,7 +20,8 @@
 #define COMPARING (EM4_RELEASED & 0x0000ff00)
 #define COMPARED (EM4_RELEASED & 0xffff0000)
 
-/* The count and the address step apart, so a fault in either shows in where the address ends. */
+/* The loop keeps a count as well as an address, and the empty asm stops the compiler from merging
+ * them. A fault in either then leaves `next` somewhere other than the output's end. */
 EM4_OWN_FRAME void em4_guard_blank(em4_guard *guard, void *output, size_t length,
                                    int is_apart_again) {
     const volatile size_t length_again = is_apart_again ? guard->length : 0;

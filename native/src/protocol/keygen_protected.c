@@ -60,7 +60,9 @@ EM4_OWN_FRAME static void generate(ed25519m4_keypair *key, uint8_t public_key[32
     } else {
         em4_guard_release(&guard->public_key, public_key, first.public_key, 32);
     }
-    em4_wipe_stack(EM4_STEP_FRAMES); /* a wrong sp would find the release's return addresses */
+    /* The release left its return addresses on the stack. After a fault in sp, a return could take
+     * one of those and run part of the release again. */
+    em4_wipe_stack(EM4_STEP_FRAMES);
 }
 
 int ed25519m4_keygen_protected(ed25519m4_keypair *key, uint8_t public_key[32],

@@ -205,7 +205,9 @@ END em4_comb_set_sign
 
 .macro RANDOMIZE_G
 #if ED25519M4_COMPACT
-    mov     r8, #0                      /* or a glitch could store g where the last STORE went */
+    /* Compact code stores through r8, which still points to C. If a glitch skipped both the
+     * multiplication and the setting of r8, g would replace C. With 0 there, it crashes instead. */
+    mov     r8, #0
 #endif
     LOAD    SLOT_G
     MULTIPLY_BY_MEMBER LAMBDA

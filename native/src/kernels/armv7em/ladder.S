@@ -166,7 +166,9 @@ BEGIN_HOT em4_ladder
     STORE   SLOT_Z
     LOAD    SLOT_B
     ADD_MULTIPLE SLOT_Z, 121666
-    nop.w                               /* or one wrong bit returns E straight to STORE SLOT_D */
+    /* Without this, STORE SLOT_D lies 64 bytes after SUBTRACT. One wrong bit in that call's return
+     * address could then lead there with E still in the accumulator. */
+    nop.w
 #else
     STORE_PLUS_MULTIPLE SLOT_Z, SLOT_B
 #endif

@@ -56,8 +56,9 @@ BEGIN em4_masked_sum
 1:  ldr     r8, [r12], #4
     ldr     r9, [r3, #32]
     ldr     ADDEND, [lr], #4
-    /* Its old and new values are both masked by DELTA, so only a's word would hide their xor. But
-     * the top bit of a field element is always 0. */
+    /* Writing a register leaks the xor of its old and new values. PROPAGATE's are both masked by
+     * DELTA, which cancels, so only a's word would hide the old one. If a is a field element, its
+     * top bit is 0 and hides nothing. So the register is cleared in between. */
     mov.w   PROPAGATE, #0
     FIND_CARRIES r2, r8, r1
     MASKED_SUM r0, r9, r2, r8, r1
