@@ -29,8 +29,8 @@ class ReferenceMasking:
         digest = masking.sha512_of_seed(_shares(seed), mask, decode(helpers), *tables)
         out[64:96], out[:32] = map(encode, divmod(digest.masked, 2**256))
 
-    def em4_take_in(self, out: memoryview, secret: bytes, mask: bytes) -> None:
-        out[:] = protected.xor(secret, mask) + mask
+    def em4_xor_shares_load(self, out: memoryview, masked: bytes, mask: bytes) -> None:
+        out[:] = masked + mask
 
     def em4_xor_shares_are_zero(self, shares: bytes, entropy: bytes) -> int:
         return masking.is_zero(_shares(shares), protected.randomness(entropy).helpers)

@@ -80,6 +80,8 @@ _SLOT_FLAGS = [
 def _driver_source(target: Target) -> bytes:
     lines = [_PREAMBLE, f"const uint32_t {_PREFIX}good = {target.good};"]
     lines += [f'{declared} __asm__("{_PREFIX}{name}");' for name, declared in _VARIABLES.items()]
+    if overlap := target.overlap:
+        lines.append(f"#define {overlap.output} ((uint8_t *)&{overlap.input} + {overlap.offset})")
     lines.append(target.functions)
     entries = {CALL: target.code, **_HELPERS}
     lines += [f"uint32_t {_PREFIX}{name}(void) {{ {code} }}" for name, code in entries.items()]
@@ -108,6 +110,8 @@ def link(build: Build, target: Target) -> Image:
 def program_of(image: Image, build: Build, target: Target) -> Program:
     flash, code = code_of(image)
     places = {name: image.symbols[_PREFIX + name] - STATIC for name in _VARIABLES}
+    if overlap := target.overlap:
+        places[overlap.output] = places[overlap.input] + overlap.offset
     variables = {name: range(at, at + image.sizes[_PREFIX + name]) for name, at in places.items()}
     data = image.segments.get(STATIC, b"").ljust(max(x.stop for x in variables.values()), b"\0")
     entries = {name: image.symbols[_PREFIX + name] for name in (CALL, *_HELPERS)}

@@ -23,7 +23,7 @@ from ed25519m4.glitch.releases import (
     stale,
 )
 from ed25519m4.glitch.rig import Ending, Outcome, Rig, Step
-from ed25519m4.glitch.scenario import CALL, Scenario, arbitrary
+from ed25519m4.glitch.scenario import CALL, KEYGEN, Scenario, arbitrary
 from ed25519m4.glitch.variants import DIGEST, HEAD_BYTES, PLAIN, TAIL_BYTES, Variant
 from ed25519m4.reference import ed25519, scalar
 from ed25519m4.reference.scalar import L
@@ -83,9 +83,9 @@ class Signing(Release):
         return cls(name, (), SEED, message, variant, changes)._with(SEED, message)
 
     def _with(self, seed: bytes, message: bytes) -> "Signing":
-        inputs = {"seed": bytes(32), "entropy": ENTROPY, "signature": stale(64)}
-        inputs |= self.variant.inputs(message)
-        return replace(self, steps=(keygen(seed), Step(CALL, inputs)), seed=seed, message=message)
+        first = Step(KEYGEN, {"signature": stale(64), **keygen(seed).inputs})
+        inputs = {"seed": bytes(32), "entropy": ENTROPY, **self.variant.inputs(message)}
+        return replace(self, steps=(first, Step(CALL, inputs)), seed=seed, message=message)
 
     def nonce(self, rig: Rig, outcome: Outcome) -> int | None:
         """The r of a valid signature, as the owner of the key can compute it."""

@@ -32,7 +32,7 @@ _PUBLIC = ("signature", "public_key", "message", "context", "shared", "peer")
 
 
 def stale(length: int) -> bytes:
-    """What an output holds before the call."""
+    """What an output holds before the call. Write it before the inputs, which may overlap it."""
     return bytes([STALE_BYTE]) * length
 
 
@@ -108,7 +108,7 @@ def exchanges(refuses_twist: bool) -> Iterator[Scenario]:
     def exchange(
         name: str, peer: bytes, is_usable: bool = False, entropy: bytes = ENTROPY
     ) -> Scenario:
-        inputs = {"seed": SEED, "peer": peer, "entropy": entropy, "shared": stale(32)}
+        inputs = {"shared": stale(32), "seed": SEED, "peer": peer, "entropy": entropy}
         shared = x25519.x25519(SEED, peer) if is_usable else None
         return Exchange(name, (Step(CALL, inputs),), shared)
 
@@ -160,7 +160,7 @@ def _with_key_pair(name: str, *steps: Step, writes_public_key: bool = True) -> S
 
 
 def key_generations() -> Iterator[Scenario]:
-    inputs = {"seed": SEED, "entropy": ENTROPY, "public_key": stale(32)}
+    inputs = {"public_key": stale(32), "seed": SEED, "entropy": ENTROPY}
     yield _with_key_pair("any-seed", Step(CALL, inputs | {"key": stale(_KEY_PAIR_BYTES)}))
     # A write that is lost then leaves a sound key pair, but of another seed.
     yield _with_key_pair("over-a-key-pair", keygen(arbitrary("an old seed")), Step(CALL, inputs))

@@ -1,8 +1,9 @@
 """What can be glitched. A target is a few lines of C, and the scenarios that run them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from ed25519m4.glitch.boot import forged_images
 from ed25519m4.glitch.forgeries import forgeries
@@ -10,6 +11,14 @@ from ed25519m4.glitch.nonces import signings
 from ed25519m4.glitch.releases import STALE_BYTE, exchanges, key_generations, refreshes
 from ed25519m4.glitch.scenario import Scenario
 from ed25519m4.glitch.variants import VARIANTS, Variant
+
+
+class Overlap(NamedTuple):
+    """An output that starts `offset` bytes into an input. Both are variables of driver.py."""
+
+    output: str
+    input: str
+    offset: int = 0
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,7 @@ class Target:
     good: str = "0"
     example: str | None = None
     functions: str = ""
+    overlap: Overlap | None = None
 
 
 def _streamed_signing(variant: Variant) -> Target:
@@ -62,6 +72,17 @@ def _streamed_verification(variant: Variant, is_prepared: bool) -> Target:
     return Target(code, scenarios, good="ED25519M4_VERIFIED", functions=one_pass)
 
 
+_KEYGEN = Target(
+    "return ed25519m4_keygen_protected(&key, public_key, seed, entropy);", key_generations
+)
+_SIGN = Target(
+    "return ed25519m4_sign_protected(signature, &key, message, message_length, entropy);", signings
+)
+_X25519 = Target(
+    "return ed25519m4_x25519_protected(shared, seed, peer, entropy);",
+    partial(exchanges, refuses_twist=True),
+)
+
 TARGETS = {
     "verify_protected": Target(
         "return ed25519m4_verify_protected(signature, public_key, message, message_length).word;",
@@ -72,19 +93,15 @@ TARGETS = {
         f"verify_protected_{name}": _streamed_verification(x, False) for name, x in VARIANTS.items()
     },
     "verify_protected_prepared": _streamed_verification(VARIANTS["plain"], True),
-    "keygen_protected": Target(
-        "return ed25519m4_keygen_protected(&key, public_key, seed, entropy);", key_generations
-    ),
+    "keygen_protected": _KEYGEN,
+    "keygen_protected_over_seed": replace(_KEYGEN, overlap=Overlap("public_key", "seed")),
     "refresh_keypair": Target("return ed25519m4_refresh_keypair(&key, entropy);", refreshes),
-    "sign_protected": Target(
-        "return ed25519m4_sign_protected(signature, &key, message, message_length, entropy);",
-        signings,
-    ),
+    "sign_protected": _SIGN,
+    "sign_protected_over_message": replace(_SIGN, overlap=Overlap("signature", "message", 3)),
+    "sign_protected_over_key": replace(_SIGN, overlap=Overlap("signature", "key")),
     **{f"sign_protected_{name}": _streamed_signing(x) for name, x in VARIANTS.items()},
-    "x25519_protected": Target(
-        "return ed25519m4_x25519_protected(shared, seed, peer, entropy);",
-        partial(exchanges, refuses_twist=True),
-    ),
+    "x25519_protected": _X25519,
+    "x25519_protected_over_peer": replace(_X25519, overlap=Overlap("shared", "peer")),
     "boot_loader": Target("return board_main();", forged_images, example="boot_loader.c"),
     "keygen": Target(
         "ed25519m4_keygen(&key, public_key, seed); return 0;", key_generations, is_protected=False

@@ -228,7 +228,7 @@ ED25519M4_MUST_CHECK ed25519m4_verdict ed25519m4_verdict_protected(ed25519m4_ver
 
 /* ---- Secrets against power analysis and glitches ----
  * After any single fault, an output is right or is zeros. A fault can also forge a status, so take
- * zeros for a failure. Keep outputs apart from inputs, or a fault can leave the input there.
+ * zeros for a failure.
  * `entropy` is secret, random and fresh for each call. Poor entropy weakens the protection, and
  * never the keys or the signatures. Plain and protected calls take each other's key pairs. */
 

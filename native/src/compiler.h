@@ -11,7 +11,7 @@
 #define EM4_OWN_FRAME __attribute__((noinline))
 
 /* Forces inlining, so that a function has no return address for a glitch to change. */
-#define EM4_IN_LINE __attribute__((always_inline)) static inline
+#define EM4_ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 /* For a loop that is worth unrolling, unless the code is to be compact. */
 #if ED25519M4_COMPACT
@@ -67,6 +67,6 @@ static inline void em4_wipe_registers(void) {
 #define EM4_SIGN_FRAMES EM4_FRAMES(896 + EM4_FIXED_BASE_FRAMES)
 #define EM4_XEDDSA_FRAMES (EM4_SIGN_FRAMES + EM4_FRAMES(256))
 #define EM4_PROTECTED_SIGNER_FRAMES EM4_FRAMES(736 + EM4_FIXED_BASE_FRAMES)
-#define EM4_PROTECTED_FRAMES EM4_FRAMES(1120 + EM4_FIXED_BASE_FRAMES)
+#define EM4_PROTECTED_FRAMES EM4_FRAMES(1504 + EM4_FIXED_BASE_FRAMES)
 
 #endif

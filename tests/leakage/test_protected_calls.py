@@ -63,7 +63,7 @@ class Starved(Campaign):
 @pytest.mark.parametrize(
     ("target", "part", "where"),
     [
-        ("keygen", ("entropy", 0, 32), "em4_take_in"),
+        ("keygen", ("entropy", 0, 32), "em4_xor_shares_load"),
         ("keygen", ("entropy", 32, 72), "em4_clamp_into_shares"),
         ("keygen", ("entropy", 72, 81), "em4_point_comb_protected"),
         ("keygen", ("entropy", 88, 128), "em4_add_secret"),

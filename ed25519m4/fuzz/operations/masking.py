@@ -48,7 +48,9 @@ def _secret(draw: Draw) -> Inputs:
 
 
 def _take_in(call: Caller, secret: int, entropy: bytes) -> Outputs:
-    (hidden,) = call("em4_take_in", OUT, secret, randomness(entropy).mask % 2**256)
+    mask = randomness(entropy).mask % 2**256
+    (masked,) = call("em4_apply_mask", OUT, secret, mask)
+    (hidden,) = call("em4_xor_shares_load", OUT, masked, mask)
     (is_zero,) = call("em4_xor_shares_are_zero", hidden, entropy)
     scalar, _ = call("em4_clamp_into_shares", OUT, hidden[:32], entropy)
     return {"is zero": is_zero, "shares": scalar}

@@ -3,15 +3,18 @@
 #include "../arithmetic/field.h"
 #include "../arithmetic/scalar.h"
 #include "../contracts.h"
+#include "bare_bytes.h"
 #include "masks.h"
 
-void em4_take_in(em4_xor_shares *shares, const uint8_t secret[32], const uint8_t mask[32]) {
-    uint8_t masked[32];
-    em4_words_load(shares->mask, mask, 8);
-    em4_wipe_registers();
-    em4_apply_mask(masked, secret, mask);
+void em4_apply_mask(uint8_t out[32], const uint8_t in[32], const uint8_t mask[32]) {
+    EM4_REQUIRE(em4_are_same_or_apart(out, 32, in, 32) && em4_are_apart(out, 32, mask, 32));
+    em4_apply_mask_inline(out, in, mask);
+}
+
+void em4_xor_shares_load(em4_xor_shares *shares, const uint8_t masked[32], const uint8_t mask[32]) {
     em4_words_load(shares->masked, masked, 8);
-    em4_bytes_clear(masked, sizeof masked);
+    em4_wipe_registers();
+    em4_words_load(shares->mask, mask, 8);
     em4_wipe_registers();
 }
 

@@ -10,8 +10,12 @@
 #include "../kernels/kernels.h"
 #include "shares.h"
 
-/* Shares of the caller's bytes, as a little-endian number. The mask is 32 bytes of entropy. */
-void em4_take_in(em4_xor_shares *shares, const uint8_t secret[32], const uint8_t mask[32]);
+/* out = in ^ mask, for bytes of any alignment. It takes in a bare secret, or hands one back, and
+ * only the load or the store of a bare word shows anything of it. `out` is not `mask`. */
+void em4_apply_mask(uint8_t out[32], const uint8_t in[32], const uint8_t mask[32]);
+
+/* The shares of a secret that has been taken in under that mask, as little-endian numbers. */
+void em4_xor_shares_load(em4_xor_shares *shares, const uint8_t masked[32], const uint8_t mask[32]);
 
 /* Returns 1 if the secret is 0, else 0. */
 uint32_t em4_xor_shares_are_zero(const em4_xor_shares *shares,

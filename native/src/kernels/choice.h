@@ -68,7 +68,7 @@
 #ifndef EM4_SHA512_FROM
 #define EM4_SHA512_FROM EM4_PORTABLE
 #endif
-#ifndef EM4_MASKING_FROM /* the three kernels that handle shares */
+#ifndef EM4_MASKING_FROM /* the two kernels that handle shares */
 #define EM4_MASKING_FROM EM4_PORTABLE
 #endif
 #ifndef EM4_WIPE_FROM

@@ -134,11 +134,6 @@ void em4_sha512_blocks(uint64_t chain[8], const uint8_t *blocks, size_t count,
     EM4_CALL_UNCHECKED(em4_sha512_blocks, chain, blocks, count, round_constants);
 }
 
-void em4_apply_mask(uint8_t out[32], const uint8_t in[32], const uint8_t mask[32]) {
-    EM4_REQUIRE((out == in || em4_are_apart(out, 32, in, 32)) && em4_are_apart(out, 32, mask, 32));
-    EM4_CALL_UNCHECKED(em4_apply_mask, out, in, mask);
-}
-
 void em4_masked_sum(em4_xor_shares *sum, const uint32_t a[8], const uint32_t b[8],
                     const uint32_t helpers[2]) {
     EM4_REQUIRE(em4_are_apart(sum, sizeof *sum, a, 32) && em4_are_apart(sum, sizeof *sum, b, 32));

@@ -177,10 +177,6 @@ typedef struct {
     uint32_t masked[8], mask[8];
 } em4_xor_shares;
 
-/* out = in ^ mask, for bytes of any alignment. It takes in a bare secret, or hands one back, and
- * only the load or the store of a bare word shows anything of it. `out` is not `mask`. */
-void em4_apply_mask(uint8_t out[32], const uint8_t in[32], const uint8_t mask[32]);
-
 /* Gives xor shares of the secret a + b mod 2^256, where neither a nor b tells anything of it alone.
  * The helpers and the sum's mask are random, and independent of a and b. No input overlaps the
  * sum. */

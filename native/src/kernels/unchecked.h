@@ -23,7 +23,6 @@
 #define em4_words_muladd em4_words_muladd_unchecked
 #define em4_polynomial_absorb em4_polynomial_absorb_unchecked
 #define em4_sha512_blocks em4_sha512_blocks_unchecked
-#define em4_apply_mask em4_apply_mask_unchecked
 #define em4_masked_sum em4_masked_sum_unchecked
 #define em4_sha512_masked em4_sha512_masked_unchecked
 #define em4_wipe_stack em4_wipe_stack_unchecked

@@ -5,14 +5,24 @@
 #include "../curve/conversions.h"
 #include "../curve/ladder_checks.h"
 #include "guard.h"
+#include "keeping.h"
 
 /* Blinding adds multiples of 8l, the order of the curve. */
 #define COFACTOR_BITS 3
 
 typedef volatile struct {
     em4_guard shared;
-    const uint8_t *secret, *peer;
+    uint8_t *output; /* the first run's copy of its address */
+    struct {
+        const uint8_t *secret, *peer, *entropy;
+    } runs[2];
 } exchange_guard;
+
+/* One run's copy of the inputs. */
+typedef struct {
+    em4_kept_secret secret;
+    uint8_t peer[32]; /* never inverted: a peer of zeros is refused anyway */
+} exchange_inputs;
 
 /* w = u^3 + A u^2 + u, which is a square exactly if u belongs to the curve, and not to its twist.
  */
@@ -46,10 +56,11 @@ EM4_OWN_FRAME static uint32_t is_on_curve(const em4_fe *u, const em4_fe *witness
 }
 
 /* Returns 0 for a secret of zeros, which is what a wipe or a failed call leaves, and else 1. */
-EM4_OWN_FRAME static uint32_t load_secret(em4_scalar_shares *scalar, const uint8_t secret[32],
-                                          const uint8_t *entropy) {
+EM4_OWN_FRAME static uint32_t load_secret(em4_scalar_shares *scalar, em4_kept_secret *secret,
+                                          uint8_t form) {
+    const uint8_t *entropy = secret->entropy;
     em4_xor_shares bytes;
-    em4_take_in(&bytes, secret, entropy + EM4_ENTROPY_SHARE);
+    em4_recall_secret(&bytes, secret, EM4_ENTROPY_SHARE, form);
     const uint32_t is_wiped = em4_xor_shares_are_zero(&bytes, entropy);
     em4_wipe_stack(EM4_SHARES_FRAMES);
     em4_clamp_into_shares(scalar, bytes.masked, entropy);
@@ -76,110 +87,113 @@ EM4_OWN_FRAME static void divide(em4_fe *masked, const em4_ladder_result *ladder
     em4_fe_freeze(masked, masked);
 }
 
-/* The second run. Unless the first run's work passes every check, it leaves `second` as it was. */
-EM4_OWN_FRAME static void confirm(em4_xor_shares *second, const em4_fe *masked,
-                                  const em4_ladder_result *ladder, uint32_t tally,
-                                  const em4_fe *witness, const uint8_t *entropy,
-                                  exchange_guard *guard) {
+/* The second run. Fills and returns `second` if the first run's work passes every check, and is
+ * otherwise null. */
+EM4_OWN_FRAME static const em4_xor_shares *confirm(em4_xor_shares *second, const em4_fe *masked,
+                                                   const em4_ladder_result *ladder, uint32_t tally,
+                                                   const em4_fe *witness, exchange_inputs *inputs) {
+    const uint8_t *entropy = inputs->secret.entropy;
     em4_fe u, product;
     em4_scalar_shares scalar;
-    uint32_t is_sound = load_secret(&scalar, guard->secret, entropy);
+    uint32_t is_sound = load_secret(&scalar, &inputs->secret, EM4_INVERTED);
     em4_wipe_stack(EM4_SHARES_FRAMES);
-    em4_fe_decode(&u, guard->peer);
+    em4_fe_decode(&u, inputs->peer);
     is_sound &= is_on_curve(&u, witness);
     is_sound &= em4_ladder_is_sound(ladder, tally, &u, &scalar, COFACTOR_BITS, entropy);
     masked_numerator(&u, ladder, entropy);
     em4_wipe_stack(EM4_STEP_FRAMES);
     em4_fe_mul(&product, masked, &ladder->z2);
     is_sound &= em4_fe_equal(&product, &u);
-    if (is_sound) {
-        em4_fe_freeze(&product, masked);
-        em4_wipe_stack(EM4_STEP_FRAMES);
-        em4_field_to_xor_shares(second, &product, entropy);
+    if (!is_sound) {
+        return NULL;
     }
+    em4_fe_freeze(&product, masked);
+    em4_wipe_stack(EM4_STEP_FRAMES);
+    em4_field_to_xor_shares(second, &product, entropy);
+    return second;
 }
 
 /* em4_guard_release for a result in shares. The first run's shares are joined only in the output.
  * That is then read back xored with the second run's mask, and must equal that run's `masked`. */
-EM4_OWN_FRAME static void hand_back(exchange_guard *guard, uint8_t *volatile output,
-                                    const em4_xor_shares *first) {
+EM4_OWN_FRAME static void hand_back(exchange_guard *guard, const em4_xor_shares *first) {
     const em4_xor_shares *second = guard->shared.second;
     uint8_t mask[32], masked[32];
     uint32_t read_back[8];
-    if (!em4_bytes_differ(first, second, sizeof *first)) {
+    if (second && !em4_bytes_differ(first, second, sizeof *first)) {
         em4_wipe_registers();
         em4_words_store(masked, first->masked, 8);
         em4_wipe_registers();
         em4_words_store(mask, first->mask, 8);
         em4_wipe_registers();
-        em4_apply_mask(output, masked, mask);
+        em4_apply_mask(guard->output, masked, mask);
         EM4_GAP();
         em4_words_store(mask, second->mask, 8);
         em4_wipe_registers();
         em4_apply_mask(masked, guard->shared.output, mask);
         em4_words_load(read_back, masked, 8);
-        em4_guard_settle(&guard->shared, output, read_back);
+        em4_guard_settle(&guard->shared, guard->output, read_back);
     } else {
-        em4_guard_refuse(&guard->shared, output, 32, ED25519M4_ERROR_FAULT);
+        em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_FAULT);
     }
 }
 
-EM4_IN_LINE int shared_is_apart(const void *shared, const uint8_t *secret, const uint8_t *peer,
-                                const uint8_t *entropy) {
-    return em4_are_apart(shared, 32, secret, 32) & em4_are_apart(shared, 32, peer, 32) &
-           em4_are_apart(shared, 32, entropy, ED25519M4_ENTROPY_BYTES);
-}
-
-EM4_OWN_FRAME static void exchange(uint8_t *volatile output, const uint8_t secret[32],
-                                   const uint8_t peer[32], const uint8_t *entropy,
-                                   exchange_guard *guard) {
+EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
+    EM4_FORGET_ARGUMENTS();
     em4_fe u, witness, masked;
     em4_ladder_result ladder;
     em4_scalar_shares scalar;
     em4_xor_shares first, second;
-    guard->shared.second = &second;
-    em4_guard_blank(&guard->shared, output, 32 * shared_is_apart(output, secret, peer, entropy),
-                    shared_is_apart(guard->shared.output, guard->secret, guard->peer, entropy));
-    /* The first run reads its inputs at once, and the second run as late as it can. So a fault that
-     * writes over an input cannot give both runs the same wrong one. */
-    em4_fe_decode(&u, peer);
-    const uint32_t has_secret = load_secret(&scalar, secret, entropy);
+    exchange_inputs inputs[2];
+    em4_keep_secret(&inputs[0].secret, guard->runs[0].secret, guard->runs[0].entropy,
+                    EM4_ENTROPY_SHARE, EM4_AS_IT_IS);
+    em4_keep_secret(&inputs[1].secret, guard->runs[1].secret, guard->runs[1].entropy,
+                    EM4_ENTROPY_SHARE, EM4_INVERTED);
+    em4_keep(inputs[0].peer, guard->runs[0].peer, 32, EM4_AS_IT_IS);
+    em4_keep(inputs[1].peer, guard->runs[1].peer, 32, EM4_AS_IT_IS);
+    em4_guard_blank(&guard->shared, guard->output, 32);
+    const uint8_t *entropy = inputs[0].secret.entropy;
+    em4_fe_decode(&u, inputs[0].peer);
+    const uint32_t has_secret = load_secret(&scalar, &inputs[0].secret, EM4_AS_IT_IS);
     em4_wipe_stack(EM4_SHARES_FRAMES);
     find_witness(&witness, &u);
     /* The twist has another order, so blinding would give a peer on it a wrong result. */
     if (!is_on_curve(&u, &witness) || !has_secret) {
-        em4_guard_refuse(&guard->shared, output, 32, ED25519M4_ERROR_PUBLIC_KEY);
+        em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_PUBLIC_KEY);
         return;
     }
     uint32_t tally = em4_ladder_protected(&ladder, &u, &scalar, COFACTOR_BITS, entropy);
     /* The scalar is a multiple of 8, so a peer of small order gives the identity. */
     if (em4_fe_is_zero(&ladder.z2)) {
-        em4_guard_refuse(&guard->shared, output, 32, ED25519M4_ERROR_PUBLIC_KEY);
+        em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_PUBLIC_KEY);
         return;
     }
     divide(&masked, &ladder, entropy);
     em4_wipe_stack(EM4_SHARES_FRAMES);
     em4_field_to_xor_shares(&first, &masked, entropy);
     em4_wipe_stack(EM4_SHARES_FRAMES);
-    em4_bytes_clear(&second, sizeof second);
-    em4_mark_unset((uint8_t *)second.masked);
-    confirm(&second, &masked, &ladder, tally, &witness, entropy, guard);
+    guard->shared.second = confirm(&second, &masked, &ladder, tally, &witness, &inputs[1]);
     em4_wipe_stack(EM4_SHARES_FRAMES);
-    hand_back(guard, output, &first);
+    hand_back(guard, &first);
 }
 
 int ed25519m4_x25519_protected(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32],
                                const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     EM4_FORGET_USERS_REGISTERS();
     exchange_guard guard;
-    em4_guard_start(&guard.shared, shared, 32);
-    guard.secret = secret;
-    guard.peer = peer;
-    em4_guard *volatile to_close = &guard.shared;
+    guard.output = shared;
+    guard.runs[0].secret = secret;
+    guard.runs[0].peer = peer;
+    guard.runs[0].entropy = entropy;
     EM4_GAP();
-    exchange(shared, secret, peer, entropy, &guard);
+    em4_guard_start(&guard.shared, shared, 32);
+    guard.runs[1].secret = secret;
+    guard.runs[1].peer = peer;
+    guard.runs[1].entropy = entropy;
+    exchange_guard *volatile to_work = &guard, *volatile to_close = &guard;
+    EM4_GAP();
+    exchange(to_work);
     em4_wipe_stack(EM4_PROTECTED_FRAMES);
-    return em4_guard_close(to_close);
+    return em4_guard_close(&to_close->shared);
 }
 
 EM4_END_OF_SOURCE

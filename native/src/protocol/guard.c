@@ -14,30 +14,6 @@
 #define TRAP_AFTER_THIS_FUNCTION()
 #endif
 
-/* The status becomes EM4_RELEASED in three steps: the clearing, and before and after the last
- * comparison. So a wild jump from elsewhere to one of them does not release the output. */
-#define BLANKED (EM4_RELEASED & 0x000000ff)
-#define COMPARING (EM4_RELEASED & 0x0000ff00)
-#define COMPARED (EM4_RELEASED & 0xffff0000)
-
-/* The loop keeps a count as well as an address, and the empty asm stops the compiler from merging
- * them. A fault in either then leaves `next` somewhere other than the output's end. */
-EM4_OWN_FRAME void em4_guard_blank(em4_guard *guard, void *output, size_t length,
-                                   int is_apart_again) {
-    const volatile size_t length_again = is_apart_again ? guard->length : 0;
-    volatile uint8_t *next = output;
-    if (output != guard->output || length != length_again) {
-        return;
-    }
-    EM4_ROLLED
-    while (length--) {
-        *next++ = 0;
-        __asm__("" : "+r"(next));
-    }
-    const int has_arrived = next == (uint8_t *)guard->output + length_again;
-    guard->status = has_arrived ? BLANKED : ED25519M4_ERROR_FAULT;
-}
-
 /* A second clearing, which writes only if the first one failed. So a fault here cannot spoil what
  * that did. Without a fault it reads only zeros, so its time shows nothing. */
 EM4_OWN_FRAME static void clear_what_is_left(uint8_t *output, size_t length) {
@@ -64,11 +40,11 @@ EM4_OWN_FRAME void em4_guard_refuse(em4_guard *guard, void *output, size_t lengt
 }
 
 EM4_OWN_FRAME void em4_guard_settle(em4_guard *guard, void *output, const void *read_back) {
-    guard->status ^= COMPARING;
+    guard->status ^= EM4_COMPARING;
     if (em4_bytes_differ(read_back, guard->second, guard->length)) {
         em4_guard_refuse(guard, output, guard->length, ED25519M4_ERROR_FAULT);
     } else {
-        guard->status ^= COMPARED;
+        guard->status ^= EM4_COMPARED;
     }
 }
 
@@ -76,7 +52,7 @@ EM4_OWN_FRAME void em4_guard_settle(em4_guard *guard, void *output, const void *
  * could find it. The second finds a fault in the copying. */
 EM4_OWN_FRAME void em4_guard_release(em4_guard *guard, void *output, const void *first,
                                      size_t length) {
-    if (guard->status == BLANKED && length == guard->length &&
+    if (guard->status == EM4_BLANKED && length == guard->length &&
         !em4_bytes_differ(first, guard->second, length)) {
         em4_bytes_copy(output, first, length);
         EM4_GAP();

@@ -10,11 +10,17 @@
  *     work(output, input, &guard);
  *     return em4_guard_close(&guard);
  *
- * The work starts with em4_guard_blank, and ends in em4_guard_release or em4_guard_refuse. The
- * guard's status starts as a fault, so work that is skipped or cut short is refused too. Some calls
- * keep the guard's address in a volatile `to_close`, so that no glitch can skip both the work and
- * the instruction that finds that address. An output's address is often volatile too: in a
- * register, any code that a wild jump leads to could write through it.
+ * The work ends in em4_guard_release or em4_guard_refuse. The guard's status starts as a fault, so
+ * work that is skipped or cut short is refused too.
+ *
+ * A fault in sp can make any inner function return straight to the user, who must not then take
+ * the output's old bytes for a result. So the work calls nothing until it has cleared the output
+ * with em4_guard_blank. As the output may overlap an input, it first copies the inputs, once for
+ * each run (see keeping.h).
+ *
+ * Some calls keep the guard's address in a volatile `to_close`, so that no glitch can skip both the
+ * work and the instruction that finds that address. A public buffer's address is volatile for the
+ * first run too. In a register, it could take the place of an address that a secret is written to.
  */
 #ifndef EM4_GUARD_H
 #define EM4_GUARD_H
@@ -44,9 +50,23 @@
 #define EM4_FORGET_USERS_REGISTERS()
 #endif
 
+/* The same for r1 to r3, which still hold the user's arguments as the work starts. */
+#ifdef __thumb2__
+#define EM4_FORGET_ARGUMENTS()                                                                     \
+    __asm__ volatile("mov r1, #0\n mov r2, #0\n mov r3, #0" : : : "r1", "r2", "r3", "memory")
+#else
+#define EM4_FORGET_ARGUMENTS()
+#endif
+
 /* A guard's status once the output is right. It is not 0, of which memory is full: a fault in the
  * guard's own address must not find success there. */
 #define EM4_RELEASED 0x3a6c59b2
+
+/* The status becomes EM4_RELEASED in three steps: the clearing, and before and after the last
+ * comparison. So a wild jump from elsewhere to one of them does not release the output. */
+#define EM4_BLANKED (EM4_RELEASED & 0x000000ff)
+#define EM4_COMPARING (EM4_RELEASED & 0x0000ff00)
+#define EM4_COMPARED (EM4_RELEASED & 0xffff0000)
 
 /* The second run's arguments. They are volatile, or the compiler would see that both runs have the
  * same ones, and keep one copy. */
@@ -57,20 +77,34 @@ typedef volatile struct {
     int status;         /* EM4_RELEASED, a step towards it, or an error */
 } em4_guard;
 
-EM4_IN_LINE void em4_guard_start(em4_guard *guard, void *output, size_t length) {
+EM4_ALWAYS_INLINE void em4_guard_start(em4_guard *guard, void *output, size_t length) {
     guard->output = output;
     guard->length = length;
     guard->status = ED25519M4_ERROR_FAULT;
 }
 
-/* Clears the output before the work starts. A fault in sp can make any inner function return
- * straight to the user, who must not then take the buffer's old bytes for a result.
+/* Clears the output. The guard will release nothing if the zeros went elsewhere, as they may lie in
+ * what both runs then read. The loop keeps a count as well as an address, and the empty asm stops
+ * the compiler from merging them. A fault in either then leaves `next` away from the output's end.
  *
- * An output that overlaps an input has to stay. So `length` is 0 for such a one, and
- * `is_apart_again` is the same test on the second run's arguments. The guard will release
- * nothing if the two tests disagree, or if the zeros went elsewhere: they may lie in an input that
- * both runs then read. */
-void em4_guard_blank(em4_guard *guard, void *output, size_t length, int is_apart_again);
+ * A second clearing undoes the status of the first. A wild jump could otherwise go back, and copy
+ * the zeros for an input.
+ */
+EM4_ALWAYS_INLINE void em4_guard_blank(em4_guard *guard, void *output, size_t length) {
+    volatile uint8_t *next = output;
+    if (output != guard->output) {
+        return;
+    }
+    EM4_ROLLED
+    while (length--) {
+        *next++ = 0;
+        __asm__("" : "+r"(next));
+    }
+    if (next == (uint8_t *)guard->output + guard->length) {
+        guard->status ^= ED25519M4_ERROR_FAULT ^ EM4_BLANKED;
+        EM4_GAP();
+    }
+}
 
 /* Makes one run's result differ from the other's, until the work overwrites it. One call
  * gives both runs their results: the point multiplication, which checks itself. If a fault skipped

@@ -5,19 +5,21 @@
 #include "../curve/fixed_base.h"
 #include "../tables.h"
 #include "guard.h"
+#include "keeping.h"
 #include "keypair.h"
 
 /* em4_expand_seed, with no secret ever bare. The digest's masks become the key pair's. */
-EM4_OWN_FRAME static void expand_in_shares(em4_keypair *pair, const uint8_t seed[32],
-                                           const uint8_t *entropy) {
+EM4_OWN_FRAME static void expand_in_shares(em4_keypair *pair, em4_kept_secret *seed, uint8_t form) {
+    const uint8_t *entropy = seed->entropy;
     em4_xor_shares hidden_seed, digest[2];
     uint32_t helpers[10];
+    em4_recall_secret(&hidden_seed, seed, EM4_ENTROPY_HEDGE, form);
     em4_bytes_clear(pair, sizeof *pair);
     em4_words_load(helpers, entropy + EM4_ENTROPY_HELPERS, 10);
     em4_words_load(digest[0].mask, entropy + EM4_ENTROPY_SHARE, 8);
     em4_words_load(digest[1].mask, entropy + EM4_ENTROPY_HEDGE, 8);
     em4_words_load(pair->prefix_mask, entropy + EM4_ENTROPY_HEDGE, 8);
-    em4_take_in(&hidden_seed, seed, entropy + EM4_ENTROPY_HEDGE);
+    em4_wipe_registers();
     em4_sha512_masked(digest, &hidden_seed, helpers, em4_sha512_initial, em4_sha512_rounds);
     em4_bytes_copy((uint8_t *)pair->masked_prefix, (const uint8_t *)digest[1].masked, 32);
     em4_clamp_into_shares(&pair->scalar, digest[0].masked, entropy);
@@ -25,40 +27,38 @@ EM4_OWN_FRAME static void expand_in_shares(em4_keypair *pair, const uint8_t seed
 
 typedef volatile struct {
     em4_guard key, public_key;
-    const uint8_t *seed;
+    void *outputs[2]; /* the first run's copies of their addresses */
+    struct {
+        const uint8_t *seed, *entropy;
+    } runs[2];
 } keygen_guard;
 
-EM4_IN_LINE int key_is_apart(const void *output, size_t length, const uint8_t *seed,
-                             const uint8_t *entropy) {
-    return em4_are_apart(output, length, seed, 32) &
-           em4_are_apart(output, length, entropy, ED25519M4_ENTROPY_BYTES);
-}
-
-EM4_OWN_FRAME static void generate(ed25519m4_keypair *key, uint8_t public_key[32],
-                                   const uint8_t seed[32], const uint8_t *entropy,
-                                   keygen_guard *guard) {
+EM4_OWN_FRAME static void generate(keygen_guard *guard) {
+    EM4_FORGET_ARGUMENTS();
     em4_keypair first, second;
-    em4_guard_blank(&guard->key, key, sizeof *key * key_is_apart(key, sizeof *key, seed, entropy),
-                    key_is_apart(guard->key.output, sizeof *key, guard->seed, entropy));
-    em4_guard_blank(&guard->public_key, public_key,
-                    32 * key_is_apart(public_key, 32, seed, entropy),
-                    key_is_apart(guard->public_key.output, 32, guard->seed, entropy));
+    em4_kept_secret kept[2];
+    em4_keep_secret(&kept[0], guard->runs[0].seed, guard->runs[0].entropy, EM4_ENTROPY_HEDGE,
+                    EM4_AS_IT_IS);
+    em4_keep_secret(&kept[1], guard->runs[1].seed, guard->runs[1].entropy, EM4_ENTROPY_HEDGE,
+                    EM4_INVERTED);
+    em4_guard_blank(&guard->key, guard->outputs[0], sizeof first);
+    em4_guard_blank(&guard->public_key, guard->outputs[1], 32);
     guard->key.second = &second;
     guard->public_key.second = second.public_key;
-    expand_in_shares(&first, seed, entropy);
+    expand_in_shares(&first, &kept[0], EM4_AS_IT_IS);
     em4_mark_unset(first.public_key);
     em4_wipe_stack(EM4_SHARES_FRAMES);
-    expand_in_shares(&second, guard->seed, entropy);
+    expand_in_shares(&second, &kept[1], EM4_INVERTED);
     em4_wipe_stack(EM4_SHARES_FRAMES);
     em4_encode_base_multiple_protected(first.public_key, second.public_key, &first.scalar,
-                                       &second.scalar, entropy);
+                                       &second.scalar, kept[0].entropy);
     em4_keypair_seal(&first);
     em4_keypair_seal(&second);
-    em4_guard_release(&guard->key, key, &first, sizeof *key);
+    em4_guard_release(&guard->key, guard->outputs[0], &first, sizeof first);
     if (em4_guard_status(&guard->key)) {
-        em4_guard_refuse(&guard->public_key, public_key, 32, ED25519M4_ERROR_FAULT);
+        em4_guard_refuse(&guard->public_key, guard->outputs[1], 32, ED25519M4_ERROR_FAULT);
     } else {
-        em4_guard_release(&guard->public_key, public_key, first.public_key, 32);
+        em4_guard_release(&guard->public_key, guard->outputs[1], first.public_key, 32);
     }
     /* The release left its return addresses on the stack. After a fault in sp, a return could take
      * one of those and run part of the release again. */
@@ -70,12 +70,18 @@ int ed25519m4_keygen_protected(ed25519m4_keypair *key, uint8_t public_key[32],
                                const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     EM4_FORGET_USERS_REGISTERS();
     keygen_guard guard;
+    guard.outputs[0] = key;
+    guard.outputs[1] = public_key;
+    guard.runs[0].seed = seed;
+    guard.runs[0].entropy = entropy;
+    EM4_GAP();
     em4_guard_start(&guard.key, key, sizeof *key);
     em4_guard_start(&guard.public_key, public_key, 32);
-    guard.seed = seed;
-    keygen_guard *volatile to_close = &guard;
+    guard.runs[1].seed = seed;
+    guard.runs[1].entropy = entropy;
+    keygen_guard *volatile to_work = &guard, *volatile to_close = &guard;
     EM4_GAP();
-    generate(key, public_key, seed, entropy, &guard);
+    generate(to_work);
     em4_wipe_stack(EM4_PROTECTED_FRAMES);
     /* Both outputs stand, or neither. */
     if (em4_guard_close(&to_close->public_key)) {
@@ -110,7 +116,7 @@ EM4_OWN_FRAME static void refresh(ed25519m4_keypair *key, const uint8_t *entropy
                                   em4_guard *guard) {
     em4_keypair first, second;
     guard->second = &second;
-    em4_guard_blank(guard, key, 0, 0); /* the output is the input */
+    guard->status = EM4_BLANKED; /* the old key pair is a right result too, so it may stay */
     if (refreshed(&first, key, entropy) || refreshed(&second, guard->output, entropy)) {
         guard->status = ED25519M4_ERROR_PUBLIC_KEY;
     } else {

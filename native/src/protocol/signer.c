@@ -4,6 +4,7 @@
 #include "../arithmetic/words.h"
 #include "../curve/blinding.h"
 #include "../hash/hash.h"
+#include "keeping.h"
 
 EM4_STATIC_ASSERT(sizeof(em4_signer) <= sizeof(ed25519m4_signer));
 
@@ -14,10 +15,6 @@ EM4_STATIC_ASSERT(sizeof(em4_signer) <= sizeof(ed25519m4_signer));
 /* The count is volatile. A pointer in a register could, after a wild jump, be whatever the user
  * left there, and a run's secrets would then go to the user's buffer. */
 #define FOR_EACH_RUN(i, state) for (volatile size_t i = 0; i < tier_of(state).run_count; i++)
-
-static em4_signer *state_of(ed25519m4_signer *signer) {
-    return (em4_signer *)(void *)signer;
-}
 
 static em4_tier tier_of(const em4_signer *state) {
     em4_tier tier;
@@ -35,7 +32,8 @@ void ed25519m4_wipe_signer(ed25519m4_signer *signer) {
 
 /* Ends a public call. It wipes the stack, and after an error or the last call the signer too. */
 static int leave(ed25519m4_signer *signer, int status, int is_last) {
-    const size_t frames = is_open(state_of(signer)) ? tier_of(state_of(signer)).frames : 0;
+    const size_t frames =
+        is_open(em4_signer_state(signer)) ? tier_of(em4_signer_state(signer)).frames : 0;
     if (status || is_last) {
         ed25519m4_wipe_signer(signer);
     }
@@ -70,8 +68,8 @@ int em4_signer_init(ed25519m4_signer *signer, const ed25519m4_keypair *key, uint
                     const uint8_t *context, size_t context_length, em4_signer_setup *setup) {
     em4_domain domain;
     int status = em4_domain_make(&domain, variant, context, context_length);
-    ed25519m4_wipe_signer(signer);
-    return status ? status : leave(signer, start(state_of(signer), key, &domain, setup), 0);
+    em4_bytes_clear(signer, offsetof(em4_signer, entropy));
+    return leave(signer, status ? status : start(em4_signer_state(signer), key, &domain, setup), 0);
 }
 
 static void plain_tier(volatile em4_tier *tier) {
@@ -84,6 +82,7 @@ static void plain_tier(volatile em4_tier *tier) {
 int ed25519m4_sign_init(ed25519m4_signer *signer, const ed25519m4_keypair *key, uint32_t variant,
                         const uint8_t *context, size_t context_length) {
     em4_signer_setup setup = {variant, context, context_length, plain_tier, NULL};
+    ed25519m4_wipe_signer(signer); /* so its hedge is zeros */
     return em4_signer_init(signer, key, variant, context, context_length, &setup);
 }
 
@@ -96,7 +95,7 @@ EM4_OWN_FRAME static void absorb(em4_signer *state, const uint8_t *message, size
 
 void ed25519m4_sign_update(ed25519m4_signer *signer, const uint8_t *message, size_t length) {
     EM4_FORGET_USERS_REGISTERS();
-    em4_signer *state = state_of(signer);
+    em4_signer *state = em4_signer_state(signer);
     if (!is_open(state)) {
         return;
     }
@@ -143,7 +142,7 @@ EM4_OWN_FRAME static int turn(em4_signer *state) {
 
 int ed25519m4_sign_rewind(ed25519m4_signer *signer) {
     EM4_FORGET_USERS_REGISTERS();
-    em4_signer *state = state_of(signer);
+    em4_signer *state = em4_signer_state(signer);
     int status = turn(state);
     ed25519m4_sha512_init(&state->prehash);
     return leave(signer, status, 0);
@@ -195,12 +194,13 @@ EM4_OWN_FRAME static void refuse_if_wiped(em4_guard *guard) {
 }
 
 void em4_signer_release(uint8_t *volatile signature, ed25519m4_signer *signer,
-                        const ed25519m4_keypair *key, em4_guard *guard) {
-    em4_signer *state = state_of(signer);
+                        const ed25519m4_keypair *key, ed25519m4_keypair *spare, em4_guard *guard) {
+    em4_signer *state = em4_signer_state(signer);
     if (is_open(state)) {
         guard->second = state->runs[tier_of(state).run_count - 1].signature;
     }
     release(signature, state, key, guard);
+    ed25519m4_wipe_keypair(spare);
     leave(signer, 0, 1);
     refuse_if_wiped(guard);
     em4_wipe_stack(EM4_STEP_FRAMES);
@@ -209,22 +209,17 @@ void em4_signer_release(uint8_t *volatile signature, ed25519m4_signer *signer,
 int ed25519m4_sign_final(uint8_t signature[64], ed25519m4_signer *signer,
                          const ed25519m4_keypair *key) {
     EM4_FORGET_USERS_REGISTERS();
-    /* A function that skips the making of its frame returns through the word that lies as far up
-     * as that frame is large. This room keeps the user's return address farther off than that. */
-    uint32_t room[32];
-    __asm__ volatile("" : "=m"(room));
+    ed25519m4_keypair spare;
     em4_guard guard;
     uint8_t *volatile output = signature;
     EM4_GAP();
     em4_guard_start(&guard, signature, 64);
     em4_guard *volatile to_close = &guard;
     EM4_GAP();
-    /* One test of overlap will do, as the key pair's checksum shows any zeros that land in it. */
-    const int is_apart = em4_are_apart(output, 64, key, sizeof *key);
-    em4_guard_blank(&guard, output, 64 * is_apart, is_apart);
-    em4_signer_release(output, signer, key, &guard);
+    key = em4_keep_key(&spare, key, output);
+    em4_guard_blank(&guard, output, 64);
+    em4_signer_release(output, signer, key, &spare, &guard);
     EM4_GAP();
-    __asm__ volatile("" : : "m"(room));
     return em4_guard_close(to_close);
 }
 

@@ -25,7 +25,8 @@
 typedef uint64_t em4_column_carry;
 
 /* Keeps limb k of a column, and returns the carry into the next. */
-EM4_INLINE em4_column_carry em4_close_column(em4_limbs *out, unsigned k, em4_wide column) {
+EM4_INLINE_FOR_SPEED em4_column_carry em4_close_column(em4_limbs *out, unsigned k,
+                                                       em4_wide column) {
     out->v[k] = (em4_limb)column & EM4_LIMB_MASK(k);
 #if ED25519M4_LIMB_BITS == 64
     return (em4_column_carry)(column >> EM4_LIMB_WIDTH(k));
@@ -38,7 +39,8 @@ EM4_INLINE em4_column_carry em4_close_column(em4_limbs *out, unsigned k, em4_wid
 }
 
 /* Folds the last column's carry, which is below 2^59, into the lowest limbs. */
-EM4_INLINE void em4_close_product(em4_limbs *out, em4_limbs *product, em4_column_carry carry) {
+EM4_INLINE_FOR_SPEED void em4_close_product(em4_limbs *out, em4_limbs *product,
+                                            em4_column_carry carry) {
 #if ED25519M4_LIMB_BITS == 64
     uint64_t low = product->v[0] + 19 * carry;
 #else

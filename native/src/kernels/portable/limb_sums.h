@@ -12,7 +12,7 @@
 #define EM4_SHIFT_OF(i) (EM4_LIMB_START(i) & (ED25519M4_LIMB_BITS - 1))
 #define EM4_STRADDLES(i) (EM4_SHIFT_OF(i) + EM4_LIMB_WIDTH(i) > ED25519M4_LIMB_BITS)
 
-EM4_INLINE em4_limb em4_chunk(const uint32_t *words, unsigned index) {
+EM4_INLINE_FOR_SPEED em4_limb em4_chunk(const uint32_t *words, unsigned index) {
     em4_limb chunk = 0;
     EM4_UNROLL
     for (unsigned i = 0; i < EM4_CHUNK_WORDS; i++) {

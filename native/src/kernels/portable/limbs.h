@@ -35,7 +35,7 @@
  * one copy, in portable_limbs.c. */
 #define EM4_LIMBS_INLINED (EM4_LIMBS == 5 && !ED25519M4_CHECKED)
 #if EM4_LIMBS_INLINED
-#define EM4_LIMBS_FUNCTION EM4_INLINE
+#define EM4_LIMBS_FUNCTION EM4_INLINE_FOR_SPEED
 #else
 #define EM4_LIMBS_FUNCTION
 #endif

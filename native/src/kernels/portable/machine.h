@@ -30,18 +30,18 @@ typedef uint64_t em4_wide;
 /* Loops over limbs are written once for both widths. Inlined and unrolled, their shifts become
  * constants. */
 #if defined(__OPTIMIZE__) && !ED25519M4_COMPACT
-#define EM4_INLINE static inline __attribute__((always_inline))
+#define EM4_INLINE_FOR_SPEED static inline __attribute__((always_inline))
 #else
-#define EM4_INLINE static inline
+#define EM4_INLINE_FOR_SPEED static inline
 #endif
 
 /* All ones if the low bit is set, and else zero. */
-EM4_INLINE uint32_t em4_bit_mask(uint32_t bit) {
+EM4_INLINE_FOR_SPEED uint32_t em4_bit_mask(uint32_t bit) {
     return em4_opaque(0 - (em4_opaque(bit) & 1));
 }
 
 /* All ones if the value, which is below 2^31, is zero. */
-EM4_INLINE uint32_t em4_zero_mask(uint32_t value) {
+EM4_INLINE_FOR_SPEED uint32_t em4_zero_mask(uint32_t value) {
     return em4_bit_mask((em4_opaque(value) - 1) >> 31);
 }
 

@@ -14,7 +14,8 @@ typedef union {
 
 #if ED25519M4_INDEXED_LOOKUP
 
-EM4_INLINE void look_up(looked_up *out, const uint32_t *block, uint32_t entries, uint32_t index) {
+EM4_INLINE_FOR_SPEED void look_up(looked_up *out, const uint32_t *block, uint32_t entries,
+                                  uint32_t index) {
     (void)entries;
     for (unsigned word = 0; word < EM4_AFFINE_WORDS; word++) {
         out->words[word] = block[EM4_AFFINE_WORDS * index + word];
@@ -26,7 +27,8 @@ EM4_INLINE void look_up(looked_up *out, const uint32_t *block, uint32_t entries,
 /* Reads the whole block, so that no address depends on the index. As tables.h describes, the entry
  * is the sum of the coefficients m of its group of eight for which m & index == m. Masks keep
  * those, and drop the rest. */
-EM4_INLINE void look_up(looked_up *out, const uint32_t *block, uint32_t entries, uint32_t index) {
+EM4_INLINE_FOR_SPEED void look_up(looked_up *out, const uint32_t *block, uint32_t entries,
+                                  uint32_t index) {
     const uint32_t group = entries < 8 ? entries : 8;
     for (unsigned word = 0; word < EM4_AFFINE_WORDS; word++) {
         out->words[word] = 0;
@@ -53,8 +55,9 @@ EM4_INLINE void look_up(looked_up *out, const uint32_t *block, uint32_t entries,
 
 /* Adds the entry of one block that the comb's teeth choose: they read the digits at first,
  * first + spacing, first + 2 spacing and so on. Returns the word that joins the tally. */
-EM4_INLINE uint32_t add_block(em4_limb_point *total, const uint32_t *block, const uint32_t *digits,
-                              uint32_t first, uint32_t teeth, uint32_t spacing) {
+EM4_INLINE_FOR_SPEED uint32_t add_block(em4_limb_point *total, const uint32_t *block,
+                                        const uint32_t *digits, uint32_t first, uint32_t teeth,
+                                        uint32_t spacing) {
     const uint32_t entries = (uint32_t)1 << (teeth - 1);
     looked_up found;
     em4_affine_entry *entry = &found.entry;
@@ -80,9 +83,9 @@ EM4_INLINE uint32_t add_block(em4_limb_point *total, const uint32_t *block, cons
 }
 
 /* Randomizes the coordinates unless lambda is null. */
-EM4_INLINE uint32_t comb(em4_point *out, const uint32_t *table, const uint32_t *digits,
-                         const em4_limbs *lambda, uint32_t blocks, uint32_t teeth,
-                         uint32_t spacing) {
+EM4_INLINE_FOR_SPEED uint32_t comb(em4_point *out, const uint32_t *table, const uint32_t *digits,
+                                   const em4_limbs *lambda, uint32_t blocks, uint32_t teeth,
+                                   uint32_t spacing) {
     em4_limb_point total;
     uint32_t tally = 0;
     em4_limbs_set(&total.e, 0);

@@ -11,14 +11,14 @@ typedef struct {
 } rungs;
 
 /* Swaps if the low bit is set, and notes that in the tally. */
-EM4_INLINE void swap_rungs(rungs *r, uint32_t *tally, uint32_t swap) {
+EM4_INLINE_FOR_SPEED void swap_rungs(rungs *r, uint32_t *tally, uint32_t swap) {
     *tally = EM4_TALLY_FACTOR * *tally + (swap & 1);
     em4_limbs_swap(&r->x2, &r->x3, swap);
     em4_limbs_swap(&r->z2, &r->z3, swap);
 }
 
 /* Sums have magnitude 2, and differences 3. */
-EM4_INLINE void step(rungs *r, const em4_limbs *u) {
+EM4_INLINE_FOR_SPEED void step(rungs *r, const em4_limbs *u) {
     em4_limbs a, b, c, d;
     em4_limbs_add(&a, &r->x2, &r->z2);
     em4_limbs_sub(&b, &r->x2, &r->z2);

@@ -1,15 +1,9 @@
-/* em4_apply_mask and em4_masked_sum in C. */
+/* em4_masked_sum in C. */
 #include "../unchecked.h"
 
 #include "masked_words.h"
 
 #if EM4_MASKING_FROM == EM4_PORTABLE
-
-void em4_apply_mask(uint8_t out[32], const uint8_t in[32], const uint8_t mask[32]) {
-    for (int i = 0; i < 32; i++) {
-        out[i] = in[i] ^ mask[i];
-    }
-}
 
 void em4_masked_sum(em4_xor_shares *sum, const uint32_t a[8], const uint32_t b[8],
                     const uint32_t helpers[2]) {

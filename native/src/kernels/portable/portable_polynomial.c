@@ -5,7 +5,7 @@
 
 #if EM4_POLYNOMIAL_FROM == EM4_PORTABLE && ED25519M4_LIMB_BITS == 64
 
-EM4_INLINE uint64_t limb_at(const uint32_t *words) {
+EM4_INLINE_FOR_SPEED uint64_t limb_at(const uint32_t *words) {
     uint32_t pair[2];
     __builtin_memcpy(pair, words, 8); /* the caller's bytes may have another type */
     return pair[0] | (uint64_t)pair[1] << 32;

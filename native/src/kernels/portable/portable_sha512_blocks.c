@@ -13,7 +13,7 @@
 /* A macro, so that no build shifts 64 bits by a variable: the compiler's helper for it branches. */
 #define ROTATE(x, count) ((x) >> (count) | (x) << (64 - (count)))
 
-EM4_INLINE uint64_t load_big_endian(const uint8_t *bytes) {
+EM4_INLINE_FOR_SPEED uint64_t load_big_endian(const uint8_t *bytes) {
     uint64_t word = 0;
     EM4_UNROLL
     for (unsigned i = 0; i < 8; i++) {
@@ -23,14 +23,14 @@ EM4_INLINE uint64_t load_big_endian(const uint8_t *bytes) {
 }
 
 /* Replaces W[t - 16], which is w[i], by W[t]. */
-EM4_INLINE void extend_schedule(uint64_t w[16], unsigned i) {
+EM4_INLINE_FOR_SPEED void extend_schedule(uint64_t w[16], unsigned i) {
     uint64_t early = w[(i + 1) & 15], late = w[(i + 14) & 15];
     w[i] += (ROTATE(early, 1) ^ ROTATE(early, 8) ^ early >> 7) + w[(i + 9) & 15] +
             (ROTATE(late, 19) ^ ROTATE(late, 61) ^ late >> 6);
 }
 
 /* The state stays in place and its names move: in round i, a is state[-i mod 8]. */
-EM4_INLINE void mix(uint64_t state[8], unsigned i, uint64_t input) {
+EM4_INLINE_FOR_SPEED void mix(uint64_t state[8], unsigned i, uint64_t input) {
     uint64_t a = state[(0 - i) & 7], b = state[(1 - i) & 7], c = state[(2 - i) & 7];
     uint64_t e = state[(4 - i) & 7], f = state[(5 - i) & 7], g = state[(6 - i) & 7];
     uint64_t t1 = state[(7 - i) & 7] + input + (g ^ (e & (f ^ g))) +
