@@ -36,7 +36,7 @@ PORT, DEVICE = NATIVE / "ports/psa", Path(__file__).with_name("mbedtls")
 ED25519_PAIR, ED25519_PUBLIC, MONTGOMERY_PAIR, P256_PAIR = 0x7142, 0x4142, 0x7141, 0x7112
 PURE_EDDSA, ED25519PH, ECDH, ECDSA_SHA256 = 0x06000800, 0x0600090B, 0x09020000, 0x06000609
 NOT_SUPPORTED, INVALID_ARGUMENT, BUFFER_TOO_SMALL = -134, -135, -138
-INSUFFICIENT_ENTROPY, INVALID_SIGNATURE = -148, -149
+INSUFFICIENT_ENTROPY, INVALID_SIGNATURE, CORRUPTION_DETECTED = -148, -149, -151
 WANT_READ = -0x6900
 
 ROOTS = """device_start device_break_random device_key device_connect device_step psa_destroy_key
@@ -233,6 +233,17 @@ def test_without_entropy_nothing_is_made_and_nothing_protected_runs(device, kind
     assert device.key(ED25519_PAIR, PURE_EDDSA) == INSUFFICIENT_ENTROPY
     for result in device.sign("message", signer, PURE_EDDSA, b""), device.agree(exchange, peer):
         assert (result == INSUFFICIENT_ENTROPY) == (kind == "protected")
+
+
+def test_zeros_with_a_forged_status_are_no_shared_secret(images):
+    """As after a wrong return: the call ends at once with success, and the output holds zeros."""
+    device = Device(images("protected"))
+    key, engine = device.key(MONTGOMERY_PAIR, ECDH, SEED), device.machine.engine
+    peer = device.output("psa_export_public_key", key)
+    entry = device.machine.image.symbols["ed25519m4_x25519_protected"] & ~1
+    engine.mem_write(entry, bytes.fromhex("0020 7047"))  # movs r0, #0; bx lr
+    engine.ctl_flush_tb()
+    assert device.agree(key, peer) == CORRUPTION_DETECTED
 
 
 def test_no_secret_stays_on_the_stack(device):

@@ -106,6 +106,41 @@ def test_a_wiped_secret_exchanges_nothing(backend):
     assert refused(backend, "ed25519m4_xeddsa_sign", 64, bytes(32), None, 0, ENTROPY[:64])
 
 
+@pytest.mark.parametrize("length", [0, 7, 64, 150])
+def test_a_protected_signature_may_lie_anywhere_over_its_message(backends, length):
+    backend = backends("host")
+    key, expected, message = bytes(key_pair(backend)), bytearray(64), bytes(range(1, length + 1))
+    assert backend.call("ed25519m4_sign_protected", expected, key, message, length, ENTROPY) == 0
+    for start in range(length + 65):
+        arena = memoryview(bytearray(bytes(64) + message + bytes(64)))
+        signature, text = arena[start : start + 64], arena[64 : 64 + length]
+        status = backend.call("ed25519m4_sign_protected", signature, key, text, length, ENTROPY)
+        assert (status, signature) == (0, expected), start
+
+
+@pytest.mark.parametrize("start", [0, 100, KEYPAIR_BYTES - 1])
+def test_a_signature_may_lie_over_its_key_pair(native_backend, start):
+    def signed_by(sign):
+        arena = memoryview(key_pair(native_backend) + bytes(64))
+        assert sign(arena[start : start + 64], arena[:KEYPAIR_BYTES]) == 0
+        return bytes(arena[start : start + 64])
+
+    def at_once(signature, key):
+        return call("ed25519m4_sign_protected", signature, key, MESSAGE, len(MESSAGE), ENTROPY)
+
+    def in_steps(signature, key):
+        signer = bytearray(SIGNER_BYTES)
+        assert call("ed25519m4_sign_init", signer, key, PLAIN, None, 0) == 0
+        call("ed25519m4_sign_update", signer, MESSAGE, len(MESSAGE))
+        assert call("ed25519m4_sign_rewind", signer) == 0
+        call("ed25519m4_sign_update", signer, MESSAGE, len(MESSAGE))
+        return call("ed25519m4_sign_final", signature, signer, key)
+
+    call = native_backend.call
+    assert SigningKey(SEED).verify_key.verify(MESSAGE, signed_by(at_once)) == MESSAGE
+    assert signed_by(in_steps) == SIGNATURE
+
+
 @pytest.fixture
 def interrupted():
     """`interrupted(call, register, data)` gives a backend on which, between signing's two passes,

@@ -1,4 +1,4 @@
-"""The Thumb-2 kernels for shares do not leak, over far more traces than a whole call can afford."""
+"""The kernels for shares do not leak, over far more traces than a whole call can afford."""
 
 import struct
 
@@ -78,6 +78,20 @@ def leaking_lines(image, kernel, traces, zeros=slice(0)):
 )
 def test_no_leak(kernel, traces, backends):
     assert leaking_lines(backends("unicorn").image, kernel, traces) == set()
+
+
+@pytest.mark.parametrize(("compiler", "level"), [("gcc", "2"), ("clang", "s")])
+@pytest.mark.parametrize(
+    ("kernel", "traces"), [(hashing, 2_000), (summing, 50_000), (summing_an_element, 50_000)]
+)
+def test_no_leak_without_thumb_2(kernel, traces, compiler, level, backends):
+    backend = backends("unicorn", cpu="cortex-m0", compiler=compiler, optimization=level)
+    assert leaking_lines(backend.image, kernel, traces) == set()
+
+
+def test_a_result_that_replaced_the_last_one_directly_would_leak(planted, backends):
+    source, _ = planted("src/kernels/portable/portable_masked_steps.c", "str %[x], [%[out]]", "")
+    assert leaking_lines(backends("unicorn", cpu="cortex-m0", source=source).image, summing, 2_000)
 
 
 HELPERS = {"first mask": 0, "second mask": 8, "third mask": 16, "rho": 24, "gamma": 32, "delta": 36}

@@ -26,6 +26,11 @@ def test_the_whole_call_passes(target, profile, compiler, assessed):
     assert len(result.survey.bare) == BARE_SAMPLES[target]
 
 
+def test_key_generation_passes_without_thumb_2(assessed):
+    result = assessed(Campaign("keygen", Build(cpu="cortex-m0"), 512))
+    assert result.peaks == [] and len(result.survey.bare) == 2 * 32
+
+
 def test_shares_that_meet_in_a_register_fail_the_command(planted, capsys):
     """The same arithmetic, but one share of Ch's x replaces the other, with no value bare."""
     load = "ldr     r5, [WINDOW, #\\x + MASK]"

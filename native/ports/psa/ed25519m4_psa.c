@@ -99,6 +99,16 @@ static psa_status_t start_signer(ed25519m4_signer *signer, const ed25519m4_keypa
     return status;
 }
 
+/* A glitch can forge a protected call's status, and the output is then zeros. No peer takes those
+ * for a key or a signature, but they would pass for a shared secret. */
+static int is_zeros(const uint8_t shared[KEY_BYTES]) {
+    uint8_t any = 0;
+    for (size_t i = 0; i < KEY_BYTES; i++) {
+        any |= shared[i];
+    }
+    return !any;
+}
+
 static psa_status_t exchange(uint8_t *shared, const uint8_t *secret, const uint8_t *peer) {
     if (!PROTECTED) {
         return translate(ed25519m4_x25519(shared, secret, peer));
@@ -109,7 +119,7 @@ static psa_status_t exchange(uint8_t *shared, const uint8_t *secret, const uint8
         status = translate(ed25519m4_x25519_protected(shared, secret, peer, fresh.bytes));
     }
     wipe(&fresh);
-    return status;
+    return status == PSA_SUCCESS && is_zeros(shared) ? PSA_ERROR_CORRUPTION_DETECTED : status;
 }
 
 static psa_status_t public_key_of(uint8_t *public_key, const psa_key_attributes_t *attributes,

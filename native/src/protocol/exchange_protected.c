@@ -113,24 +113,29 @@ EM4_OWN_FRAME static const em4_xor_shares *confirm(em4_xor_shares *second, const
     return second;
 }
 
+/* out = in ^ mask. Each use has its own copy of the mask's bytes, so no fault can spoil both. */
+EM4_OWN_FRAME static void apply_mask_words(uint8_t out[32], const uint8_t in[32],
+                                           const uint32_t mask[8]) {
+    uint8_t bytes[32];
+    em4_words_store(bytes, mask, 8);
+    em4_wipe_registers();
+    em4_apply_mask(out, in, bytes);
+}
+
 /* em4_guard_release for a result in shares. The first run's shares are joined only in the output.
  * That is then read back xored with the second run's mask, and must equal that run's `masked`. */
 EM4_OWN_FRAME static void hand_back(exchange_guard *guard, const em4_xor_shares *first) {
     const em4_xor_shares *second = guard->shared.second;
-    uint8_t mask[32], masked[32];
+    uint8_t masked[32], masked_again[32];
     uint32_t read_back[8];
     if (second && !em4_bytes_differ(first, second, sizeof *first)) {
         em4_wipe_registers();
         em4_words_store(masked, first->masked, 8);
         em4_wipe_registers();
-        em4_words_store(mask, first->mask, 8);
-        em4_wipe_registers();
-        em4_apply_mask(guard->output, masked, mask);
+        apply_mask_words(guard->output, masked, first->mask);
         EM4_GAP();
-        em4_words_store(mask, second->mask, 8);
-        em4_wipe_registers();
-        em4_apply_mask(masked, guard->shared.output, mask);
-        em4_words_load(read_back, masked, 8);
+        apply_mask_words(masked_again, guard->shared.output, second->mask);
+        em4_words_load(read_back, masked_again, 8);
         em4_guard_settle(&guard->shared, guard->output, read_back);
     } else {
         em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_FAULT);

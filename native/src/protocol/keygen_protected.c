@@ -60,9 +60,6 @@ EM4_OWN_FRAME static void generate(keygen_guard *guard) {
     } else {
         em4_guard_release(&guard->public_key, guard->outputs[1], first.public_key, 32);
     }
-    /* The release left its return addresses on the stack. After a fault in sp, a return could take
-     * one of those and run part of the release again. */
-    em4_wipe_stack(EM4_STEP_FRAMES);
 }
 
 int ed25519m4_keygen_protected(ed25519m4_keypair *key, uint8_t public_key[32],

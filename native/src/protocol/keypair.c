@@ -13,7 +13,7 @@ EM4_STATIC_ASSERT(sizeof(em4_keypair) == sizeof(ed25519m4_keypair));
  *
  * The last chunk is added, and never multiplied by that key. Were it part of the pair, a flipped
  * bit there and the same one in the check could cancel. So the last chunk is the check, cleared. */
-static const uint32_t *check_of(em4_checksum *checksum, em4_keypair *pair) {
+EM4_ALWAYS_INLINE const uint32_t *check_of(em4_checksum *checksum, em4_keypair *pair) {
     em4_bytes_clear(pair->check, sizeof pair->check);
     em4_checksum_start(checksum, em4_order);
     em4_polynomial_absorb(&checksum->polynomial, (const uint32_t *)pair,

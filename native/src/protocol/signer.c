@@ -44,15 +44,15 @@ static int leave(ed25519m4_signer *signer, int status, int is_last) {
 EM4_OWN_FRAME static int start(em4_signer *state, const ed25519m4_keypair *key,
                                const em4_domain *domain, em4_signer_setup *setup) {
     ed25519m4_sha512_init(&state->prehash);
+    if (setup->entropy) {
+        em4_bytes_copy(state->entropy, setup->entropy, sizeof state->entropy);
+    }
     state->pass = FIRST_PASS;
     state->tier = setup->tier;
     state->variant = setup->variant;
     state->context_length = (uint8_t)setup->context_length;
     if (state->context_length) { /* or else the context may be null */
         em4_bytes_copy(state->context, setup->context, state->context_length);
-    }
-    if (setup->entropy) {
-        em4_bytes_copy(state->entropy, setup->entropy, sizeof state->entropy);
     }
     em4_mark_unset(state->runs[1].signature);
     em4_mark_unset(state->runs[1].signature + 32);

@@ -8,9 +8,7 @@
 #define EM4_MAX_CONTEXT_BYTES 255
 #define EM4_DIGEST_BYTES 64
 
-/* The RFC's dom2 is `header`, then the context. Both parts are empty for plain Ed25519. The header
- * comes first, so that its address needs no register of its own, which a glitch could leave stale.
- */
+/* The RFC's dom2 is `header`, then the context. Both parts are empty for plain Ed25519. */
 typedef struct {
     uint8_t header[34];
     ed25519m4_segment parts[2];
