@@ -177,6 +177,13 @@ static int has_ended(struct injector *self, void *engine, uint32_t address, uint
     return 1;
 }
 
+/* No Cortex-M has NEON, but Unicorn runs its loads and stores. A wild jump can meet one, as the
+ * second half of a backward `bl` often looks like its first. */
+static int is_neon_transfer(const struct injector *self, uint32_t address) {
+    const uint8_t *code = self->code + (address - self->flash.start);
+    return code[1] == 0xf9 && !(code[0] & 0x10);
+}
+
 void injector_on_block(void *engine, uint64_t address, uint32_t size, struct injector *self) {
     /* The first block may start within an IT block, which no checkpoint does. */
     const int is_first = !self->runner_bytes;
@@ -185,6 +192,10 @@ void injector_on_block(void *engine, uint64_t address, uint32_t size, struct inj
         const uint32_t owner = site_at(self, (uint32_t)address)->owner;
         self->running->has_strayed |= owner == OWNER_CALLER && !self->is_in_caller;
         self->is_in_caller = owner != OWNER_LIBRARY;
+        if (is_neon_transfer(self, (uint32_t)address)) {
+            uc_emu_stop(engine);
+            return;
+        }
     }
     if (self->running->ending != ENDING_CRASHED) {
         /* Within an IT block, Unicorn takes no notice of the first request. */

@@ -15,7 +15,7 @@ from ed25519m4.backends.machine import RETURN, STATIC, new_engine
 from ed25519m4.errors import EmulationError, Error
 from ed25519m4.glitch.faults import FLAGS, Fault
 from ed25519m4.listing.effects import effects
-from ed25519m4.listing.thumb import encoding_at, register_id
+from ed25519m4.listing.thumb import disassemble, encoding_at, register_id
 
 # Where a boot loader's slot lies. To run code there is to have started its image. It is more
 # than one bit away from the flash, since no code could survive a return that lands in it.
@@ -88,11 +88,6 @@ def _injectable(fault: Fault) -> tuple[int, ...]:
     return fault.address, fault.visit, 1, register_id(fault.result), keep, flip
 
 
-def _follows_a_call(code: bytes, offset: int) -> bool:
-    """Whether the two halfwords before it are a `bl`."""
-    return int.from_bytes(code[:offset][-4:], "little") & 0xD000_F800 == 0xD000_F000
-
-
 class Rig:
     """`load` a call, and then `inject` any faults into it."""
 
@@ -136,11 +131,15 @@ class Rig:
 
     def _mark_caller(self) -> None:
         program, library = self.program, self._library
+        doors, address = {program.caller.start}, program.caller.start
+        while address < program.caller.stop:
+            encoding = encoding_at(program.code, address - program.flash)
+            address += len(encoding)
+            if (decoded := disassemble(encoding)) and decoded.mnemonic == "bl":
+                doors.add(address)
         for address in program.caller[::2]:
-            at = address - program.flash
-            is_door = address == program.caller.start or _follows_a_call(program.code, at)
-            owner = library.OWNER_CALLERS_DOOR if is_door else library.OWNER_CALLER
-            self._members["sites"][at // 2].owner = owner
+            owner = library.OWNER_CALLERS_DOOR if address in doors else library.OWNER_CALLER
+            self._members["sites"][(address - program.flash) // 2].owner = owner
 
     def _new_core(self) -> tuple[Any, bytearray]:
         program, ram_bytes = self.program, self._library.RAM_BYTES

@@ -101,6 +101,21 @@ def test_a_return_into_the_middle_of_the_caller_is_noticed():
     assert outcomes[strays].has_strayed and not outcomes[stays].has_strayed
 
 
+def test_a_return_into_a_vector_store_crashes():
+    """The second half of a backward `bl` can begin one, and Unicorn would run it."""
+    tiny = Tiny(f""".p2align 2
+        ldr r1, ={STATIC}
+        push {{lr}}
+        nop
+        call: bl callee
+        b.n after
+        .short 0xf901, 0x070f  @ vst1.8 {{d0}}, [r1]
+        after: movs r0, #1
+        pop {{pc}}
+        callee: bx lr""")
+    tiny.assert_outcomes({"call@1:lr=bit1": CRASHED, "call@1:skip1": 1})
+
+
 @pytest.mark.parametrize("add", ["add", "add.w"])
 def test_faults_before_within_and_after_an_it_block(add):
     def added(condition, value):

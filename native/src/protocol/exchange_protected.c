@@ -120,6 +120,7 @@ EM4_OWN_FRAME static void apply_mask_words(uint8_t out[32], const uint8_t in[32]
     em4_words_store(bytes, mask, 8);
     em4_wipe_registers();
     em4_apply_mask(out, in, bytes);
+    em4_wipe_registers(); /* or a skipped move could send the next result to `out` too */
 }
 
 /* em4_guard_release for a result in shares. The first run's shares are joined only in the output.

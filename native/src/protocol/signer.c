@@ -117,27 +117,33 @@ static int absorb_digest(em4_signer *state) {
     return status;
 }
 
+EM4_OWN_FRAME static int start_second_pass(em4_signer *state) {
+    em4_domain domain;
+    int status = em4_domain_make(&domain, state->variant, state->context, state->context_length);
+    if (!status) {
+        FOR_EACH_RUN(i, state) {
+            em4_signing_start_second_pass(&state->runs[i], &domain);
+        }
+    }
+    return status;
+}
+
 /* Goes from the first pass to the second: finds the nonce and R, and starts the challenge's
  * hash. */
 EM4_OWN_FRAME static int turn(em4_signer *state) {
-    em4_domain domain;
     if (state->pass != FIRST_PASS) {
         return ED25519M4_ERROR_ORDER;
     }
     state->pass = SECOND_PASS;
     int status = absorb_digest(state);
-    if (status || (status = em4_domain_make(&domain, state->variant, state->context,
-                                            state->context_length))) {
+    if (status) {
         return status;
     }
     FOR_EACH_RUN(i, state) {
         em4_signing_end_first_pass(&state->runs[i]);
     }
     tier_of(state).commit(state->runs, state->entropy);
-    FOR_EACH_RUN(i, state) {
-        em4_signing_start_second_pass(&state->runs[i], &domain);
-    }
-    return 0;
+    return start_second_pass(state);
 }
 
 int ed25519m4_sign_rewind(ed25519m4_signer *signer) {

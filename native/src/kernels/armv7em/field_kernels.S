@@ -62,7 +62,12 @@ END em4_accumulator_freeze
 #define COUNT SCRATCH_BYTES
 #define FRAME (SCRATCH_BYTES + 4)
 
+/* `out` is saved with this added. After a glitch in sp, CLOSE may find one of the user's addresses
+ * in its place, and the user's return address above that. It then crashes, and writes nothing. */
+#define DISGUISE 0x80000000
+
 .macro OPEN
+    add     r0, r0, #DISGUISE
     push    {r0, r4-r11, lr}
     PUSHED  others=1
     sub     sp, #FRAME
@@ -75,6 +80,7 @@ END em4_accumulator_freeze
     ldr     r11, [sp, #FRAME]
     add     sp, #FRAME + 4
     .cfi_adjust_cfa_offset -(FRAME + 4)
+    sub     r11, r11, #DISGUISE
     stm     r11, {r0-r7}
     pop     {r4-r11, pc}
 .endm
