@@ -16,7 +16,7 @@ from ed25519m4.glitch.scenario import (
 )
 from ed25519m4.reference import ed25519, scalar, x25519
 from ed25519m4.reference.field import Fe
-from ed25519m4.reference.protected import ENTROPY_BYTES
+from ed25519m4.reference.protected import ENTROPY_BYTES, randomness, xor
 
 SEED, ENTROPY = arbitrary("seed"), arbitrary("entropy", ENTROPY_BYTES)
 # What a fault does in the first steps depends on the blinded scalar's top bits. These are others.
@@ -43,6 +43,12 @@ def keygen(seed: bytes) -> Step:
 
 def secrets_of(key: ed25519.KeyPair) -> tuple[bytes, ...]:
     return scalar.encode(key.scalar), scalar.encode(key.scalar % scalar.L), key.prefix
+
+
+def _seed_as_kept(entropy: bytes) -> tuple[bytes, ...]:
+    """SEED, and its copies under a mask, which hide nothing from one who knows the entropy."""
+    drawn = randomness(entropy)
+    return SEED, xor(SEED, drawn.hedge), xor(SEED, scalar.encode(drawn.mask % 2**256))
 
 
 def judge_release(
@@ -97,8 +103,11 @@ class Exchange(Release):
         return self.shared is not None and super().lacks_result(rig, outcome)
 
     def gain(self, rig: Rig, outcome: Outcome) -> str | None:
-        clamped = scalar.encode(scalar.clamp(SEED))
-        gain = judge_release(rig, outcome, {"shared": self.shared}, [SEED, clamped])
+        secrets = (
+            *_seed_as_kept(self.steps[-1].inputs["entropy"]),
+            scalar.encode(scalar.clamp(SEED)),
+        )
+        gain = judge_release(rig, outcome, {"shared": self.shared}, secrets)
         # A status is one word, which a fault in the last instruction can always clear. Whoever
         # chose a peer key that must be refused gains nothing by that: any peer knows the secret.
         return None if self.shared is None and gain == _ZEROS else gain
@@ -138,7 +147,7 @@ class KeyGeneration(Release):
 
     def gain(self, rig: Rig, outcome: Outcome) -> str | None:
         right = {"public_key": self.key.public_key} if self.writes_public_key else {}
-        gain = judge_release(rig, outcome, right, [SEED, *secrets_of(self.key)])
+        gain = judge_release(rig, outcome, right, [*_seed_as_kept(ENTROPY), *secrets_of(self.key)])
         return gain or self._judge_key_pair(rig, outcome)
 
     def lacks_result(self, rig: Rig, outcome: Outcome) -> bool:

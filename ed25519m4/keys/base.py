@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 KEY_BYTES = 32
 DIGEST_BYTES = 64
 KEYPAIR_BYTES = 192
-SIGNER_BYTES = 1472
+SIGNER_BYTES = 1440
 VERIFIER_BYTES = 504
 
 Call = Callable[[Backend, str, tuple[Argument, ...]], int | None]

@@ -129,7 +129,7 @@ ED25519M4_MUST_CHECK int ed25519m4_verify_ph(const uint8_t signature[64],
 /* Secret, and opaque. It overlaps no other argument. */
 typedef union {
     uint64_t alignment;
-    uint8_t opaque[1472];
+    uint8_t opaque[1440];
 } ed25519m4_signer;
 
 /* Signing reads the message twice:

@@ -8,12 +8,13 @@ from nacl.bindings import crypto_scalarmult_ed25519_base_noclamp
 from ed25519m4.glitch.faults import Fault
 from ed25519m4.glitch.forgeries import OWNER, forgeries
 from ed25519m4.glitch.nonces import signings
-from ed25519m4.glitch.releases import SEED, exchanges, key_generations, stale
+from ed25519m4.glitch.releases import ENTROPY, SEED, exchanges, key_generations, stale
 from ed25519m4.glitch.rig import Ending, Outcome
 from ed25519m4.glitch.scenario import SIGN, SIGN_PROTECTED
 from ed25519m4.glitch.variants import VARIANTS
 from ed25519m4.reference import ed25519, scalar
 from ed25519m4.reference.edwards import BASE, decompress
+from ed25519m4.reference.protected import xor
 from ed25519m4.reference.scalar import L
 
 FAULT = Fault(0x100, 1, "skip", number=1)
@@ -85,6 +86,7 @@ HONEST, SMALL_ORDER, *_ = exchanges(refuses_twist=True)
         (HONEST, FAILURE, HONEST.shared[:31] + b"\0", "a wrong output"),
         (HONEST, FAILURE, bytes(27) + SEED[8:12] + b"\0", "a secret in an output"),
         (HONEST, int.from_bytes(SEED[4:8], "little"), bytes(32), "a secret in an output"),
+        (HONEST, FAILURE, xor(SEED, ENTROPY[88:120]), "a secret in an output"),
         (SMALL_ORDER, FAILURE, bytes(32), None),
         (SMALL_ORDER, 0, bytes(32), None),
         (SMALL_ORDER, 0, HONEST.shared, "a wrong output"),

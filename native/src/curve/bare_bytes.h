@@ -26,7 +26,7 @@ EM4_ALWAYS_INLINE void em4_apply_mask_inline(uint8_t *out, const uint8_t *in, co
     /* clang-format off */
     __asm__ volatile(
         ".syntax unified\n"
-        "movs %[at], #32 - " EM4_BARE_UNIT "\n"
+        "movs %[at], #0\n"
         "1: ldr" EM4_BARE_WIDTH " %[mask_word], [%[mask], %[at]]\n"
         "movs %[other], #" EM4_BARE_UNIT "\n"
         "eors %[other], %[at]\n"
@@ -37,10 +37,11 @@ EM4_ALWAYS_INLINE void em4_apply_mask_inline(uint8_t *out, const uint8_t *in, co
         "cmp %[other], %[other]\n"
         "str" EM4_BARE_WIDTH " %[word], [%[out], %[at]]\n"
         "cmp %[other], %[other]\n"
-        "subs %[at], #" EM4_BARE_UNIT "\n"
-        "bpl 1b\n"
+        "adds %[at], #" EM4_BARE_UNIT "\n"
+        "cmp %[at], #32\n"
+        "bne 1b\n" /* a count that a fault takes past the end then runs on into a crash */
         /* A random word follows the last one on the memory bus and in its register. */
-        "ldr" EM4_BARE_WIDTH " %[word], [%[mask], #" EM4_BARE_UNIT "]\n"
+        "ldr" EM4_BARE_WIDTH " %[word], [%[mask]]\n"
         "movs %[word], #0\n"
         "movs %[mask_word], #0\n"
         "movs %[other], #0"

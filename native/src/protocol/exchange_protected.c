@@ -144,7 +144,6 @@ EM4_OWN_FRAME static void hand_back(exchange_guard *guard, const em4_xor_shares 
 }
 
 EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
-    EM4_FORGET_ARGUMENTS();
     em4_fe u, witness, masked;
     em4_ladder_result ladder;
     em4_scalar_shares scalar;
@@ -184,18 +183,20 @@ EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
 
 int ed25519m4_x25519_protected(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32],
                                const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
-    EM4_FORGET_USERS_REGISTERS();
+    EM4_FORGET_REGISTERS();
     exchange_guard guard;
-    guard.output = shared;
+    exchange_guard *volatile to_close = &guard;
+    EM4_FORGET_REGISTERS(); /* so the compiler finds that address anew for `to_work` */
+    em4_guard_start(&guard.shared, shared, 32);
     guard.runs[0].secret = secret;
     guard.runs[0].peer = peer;
     guard.runs[0].entropy = entropy;
     EM4_GAP();
-    em4_guard_start(&guard.shared, shared, 32);
+    guard.output = shared;
     guard.runs[1].secret = secret;
     guard.runs[1].peer = peer;
     guard.runs[1].entropy = entropy;
-    exchange_guard *volatile to_work = &guard, *volatile to_close = &guard;
+    exchange_guard *volatile to_work = &guard;
     EM4_GAP();
     exchange(to_work);
     em4_wipe_stack(EM4_PROTECTED_FRAMES);

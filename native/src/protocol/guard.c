@@ -34,18 +34,20 @@ EM4_OWN_FRAME void em4_guard_refuse(em4_guard *guard, void *output, size_t lengt
     EM4_GAP();
     em4_bytes_clear(guard->output, guard->length);
     clear_what_is_left(output, length);
-    /* An error is negative, and EM4_RELEASED is not, even if a fault has led here with that. If the
-     * two addresses differ, `guard` may be the output by mistake, where only a 0 does no harm. */
-    guard->status = guard->output == output ? status | INT_MIN : 0;
+    /* An error is negative, and EM4_RELEASED is not, even if a fault has led here with that. */
+    guard->status = status | INT_MIN;
+    em4_wipe_registers();
 }
 
 EM4_OWN_FRAME void em4_guard_settle(em4_guard *guard, void *output, const void *read_back) {
     guard->status ^= EM4_COMPARING;
     if (em4_bytes_differ(read_back, guard->second, guard->length)) {
         em4_guard_refuse(guard, output, guard->length, ED25519M4_ERROR_FAULT);
-    } else {
+    } else if (guard->status == (EM4_BLANKED ^ EM4_COMPARING)) {
+        /* After a wild return, `guard` may be the output by mistake. It then fails that test. */
         guard->status ^= EM4_COMPARED;
     }
+    em4_wipe_registers();
 }
 
 /* The first comparison keeps a wrong result from ever lying in the output, where a reset or DMA

@@ -5,22 +5,23 @@
  * comparison or what follows it instead, both runs were sound, and the output is read back to see
  * that it arrived. Each such call has this shape:
  *
- *     em4_guard_start(&guard, output, length);  and volatile copies of the other arguments
+ *     em4_guard_start(&guard, output, length);  and volatile copies of the arguments, for each run
  *     EM4_GAP();
- *     work(output, input, &guard);
+ *     work(&guard);
  *     return em4_guard_close(&guard);
  *
  * The work ends in em4_guard_release or em4_guard_refuse. The guard's status starts as a fault, so
- * work that is skipped or cut short is refused too.
+ * work that is skipped or cut short is refused too. Both clear the registers, or a wild return
+ * could start the call anew with the output's address among its arguments.
  *
  * A fault in sp can make any inner function return straight to the user, who must not then take
  * the output's old bytes for a result. So the work calls nothing until it has cleared the output
  * with em4_guard_blank. As the output may overlap an input, it first copies the inputs, once for
  * each run (see keeping.h).
  *
- * Some calls keep the guard's address in a volatile `to_close`, so that no glitch can skip both the
- * work and the instruction that finds that address. A public buffer's address is volatile for the
- * first run too. In a register, it could take the place of an address that a secret is written to.
+ * The guard's own address waits in volatile variables. With `to_close`, no glitch can skip both the
+ * work and the instruction that finds that address. With `to_work`, the compiler need not move an
+ * argument out of its register before both copies are made.
  */
 #ifndef EM4_GUARD_H
 #define EM4_GUARD_H
@@ -37,25 +38,23 @@
 #define EM4_GAP() __asm__ volatile("" : : : "memory")
 #endif
 
-/* Starts a public call. A skipped move leaves a register's old value, and the user may well have
+/* Starts a call. A skipped move leaves a register's old value, and the user may well have
  * left the address of the message there. The work would then write over the message. This clears
- * the registers that compilers use first, but none that a build may reserve. */
+ * ten registers, which are all but the four with arguments. The compiler chooses them, as a build
+ * may reserve some. */
 #ifdef __thumb2__
-#define EM4_FORGET_USERS_REGISTERS()                                                               \
-    __asm__ volatile("mov r4, #0\n mov r5, #0\n mov r6, #0\n mov r8, #0"                           \
-                     :                                                                             \
-                     :                                                                             \
-                     : "r4", "r5", "r6", "r8", "memory")
+#define EM4_FORGET_REGISTERS()                                                                     \
+    do {                                                                                           \
+        uint32_t a, b, c, d, e, f, g, h, i, j;                                                     \
+        __asm__ volatile(                                                                          \
+            ".irp each, %0, %1, %2, %3, %4, %5, %6, %7, %8, %9\n mov \\each, #0\n .endr"           \
+            : "=r"(a), "=r"(b), "=r"(c), "=r"(d), "=r"(e), "=r"(f), "=r"(g), "=r"(h), "=r"(i),     \
+              "=r"(j)                                                                              \
+            :                                                                                      \
+            : "memory");                                                                           \
+    } while (0)
 #else
-#define EM4_FORGET_USERS_REGISTERS()
-#endif
-
-/* The same for r1 to r3, which still hold the user's arguments as the work starts. */
-#ifdef __thumb2__
-#define EM4_FORGET_ARGUMENTS()                                                                     \
-    __asm__ volatile("mov r1, #0\n mov r2, #0\n mov r3, #0" : : : "r1", "r2", "r3", "memory")
-#else
-#define EM4_FORGET_ARGUMENTS()
+#define EM4_FORGET_REGISTERS()
 #endif
 
 /* A guard's status once the output is right. It is not 0, of which memory is full: a fault in the

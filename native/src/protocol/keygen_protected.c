@@ -34,7 +34,6 @@ typedef volatile struct {
 } keygen_guard;
 
 EM4_OWN_FRAME static void generate(keygen_guard *guard) {
-    EM4_FORGET_ARGUMENTS();
     em4_keypair first, second;
     em4_kept_secret kept[2];
     em4_keep_secret(&kept[0], guard->runs[0].seed, guard->runs[0].entropy, EM4_ENTROPY_HEDGE,
@@ -65,18 +64,20 @@ EM4_OWN_FRAME static void generate(keygen_guard *guard) {
 int ed25519m4_keygen_protected(ed25519m4_keypair *key, uint8_t public_key[32],
                                const uint8_t seed[32],
                                const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
-    EM4_FORGET_USERS_REGISTERS();
+    EM4_FORGET_REGISTERS();
     keygen_guard guard;
-    guard.outputs[0] = key;
-    guard.outputs[1] = public_key;
+    keygen_guard *volatile to_close = &guard;
+    EM4_FORGET_REGISTERS(); /* so the compiler finds that address anew for `to_work` */
+    em4_guard_start(&guard.key, key, sizeof *key);
+    em4_guard_start(&guard.public_key, public_key, 32);
     guard.runs[0].seed = seed;
     guard.runs[0].entropy = entropy;
     EM4_GAP();
-    em4_guard_start(&guard.key, key, sizeof *key);
-    em4_guard_start(&guard.public_key, public_key, 32);
+    guard.outputs[0] = key;
+    guard.outputs[1] = public_key;
     guard.runs[1].seed = seed;
     guard.runs[1].entropy = entropy;
-    keygen_guard *volatile to_work = &guard, *volatile to_close = &guard;
+    keygen_guard *volatile to_work = &guard;
     EM4_GAP();
     generate(to_work);
     em4_wipe_stack(EM4_PROTECTED_FRAMES);
@@ -123,7 +124,7 @@ EM4_OWN_FRAME static void refresh(ed25519m4_keypair *key, const uint8_t *entropy
 
 int ed25519m4_refresh_keypair(ed25519m4_keypair *key,
                               const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
-    EM4_FORGET_USERS_REGISTERS();
+    EM4_FORGET_REGISTERS();
     em4_guard guard;
     em4_guard_start(&guard, key, sizeof *key);
     EM4_GAP();

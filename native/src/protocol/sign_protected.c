@@ -26,7 +26,7 @@ int ed25519m4_sign_init_protected(ed25519m4_signer *signer, const ed25519m4_keyp
                                   uint32_t variant, const uint8_t *context,
                                   volatile size_t context_length,
                                   const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
-    EM4_FORGET_USERS_REGISTERS();
+    EM4_FORGET_REGISTERS();
     em4_signer_setup setup;
     setup.variant = variant;
     setup.context = context;
@@ -62,7 +62,7 @@ EM4_ALWAYS_INLINE void feed_message(ed25519m4_signer *signer, em4_message_pass *
 int ed25519m4_sign_protected(uint8_t signature[64], const ed25519m4_keypair *key,
                              const uint8_t *message, size_t length,
                              const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
-    EM4_FORGET_USERS_REGISTERS();
+    EM4_FORGET_REGISTERS();
     ed25519m4_signer signer;
     em4_signer *state = em4_signer_state(&signer);
     em4_message_pass *passes = state->message;
@@ -82,8 +82,8 @@ int ed25519m4_sign_protected(uint8_t signature[64], const ed25519m4_keypair *key
     em4_keep(state->entropy, entropy, sizeof state->entropy, EM4_AS_IT_IS);
     key = em4_keep_key(&state->key, key, output);
     em4_guard_blank(&guard, output, 64);
-    int status =
-        ed25519m4_sign_init_protected(&signer, key, ED25519M4_PLAIN, NULL, 0, state->entropy);
+    /* The entropy is in its place already. */
+    int status = ed25519m4_sign_init_protected(&signer, key, ED25519M4_PLAIN, NULL, 0, NULL);
     /* An error wipes the signer, and so the message's copies too. */
     if (!status) {
         feed_message(&signer, &passes[0], EM4_AS_IT_IS);

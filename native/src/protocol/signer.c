@@ -16,7 +16,7 @@ EM4_STATIC_ASSERT(sizeof(em4_signer) <= sizeof(ed25519m4_signer));
  * left there, and a run's secrets would then go to the user's buffer. */
 #define FOR_EACH_RUN(i, state) for (volatile size_t i = 0; i < tier_of(state).run_count; i++)
 
-static em4_tier tier_of(const em4_signer *state) {
+EM4_ALWAYS_INLINE em4_tier tier_of(const em4_signer *state) {
     em4_tier tier;
     state->tier(&tier);
     return tier;
@@ -43,9 +43,10 @@ static int leave(ed25519m4_signer *signer, int status, int is_last) {
 
 EM4_OWN_FRAME static int start(em4_signer *state, const ed25519m4_keypair *key,
                                const em4_domain *domain, em4_signer_setup *setup) {
+    EM4_FORGET_REGISTERS();
     ed25519m4_sha512_init(&state->prehash);
     if (setup->entropy) {
-        em4_bytes_copy(state->entropy, setup->entropy, sizeof state->entropy);
+        em4_keep(state->entropy, setup->entropy, sizeof state->entropy, EM4_AS_IT_IS);
     }
     state->pass = FIRST_PASS;
     state->tier = setup->tier;
@@ -94,7 +95,7 @@ EM4_OWN_FRAME static void absorb(em4_signer *state, const uint8_t *message, size
 }
 
 void ed25519m4_sign_update(ed25519m4_signer *signer, const uint8_t *message, size_t length) {
-    EM4_FORGET_USERS_REGISTERS();
+    EM4_FORGET_REGISTERS();
     em4_signer *state = em4_signer_state(signer);
     if (!is_open(state)) {
         return;
@@ -147,7 +148,7 @@ EM4_OWN_FRAME static int turn(em4_signer *state) {
 }
 
 int ed25519m4_sign_rewind(ed25519m4_signer *signer) {
-    EM4_FORGET_USERS_REGISTERS();
+    EM4_FORGET_REGISTERS();
     em4_signer *state = em4_signer_state(signer);
     int status = turn(state);
     ed25519m4_sha512_init(&state->prehash);
@@ -214,7 +215,7 @@ void em4_signer_release(uint8_t *volatile signature, ed25519m4_signer *signer,
 
 int ed25519m4_sign_final(uint8_t signature[64], ed25519m4_signer *signer,
                          const ed25519m4_keypair *key) {
-    EM4_FORGET_USERS_REGISTERS();
+    EM4_FORGET_REGISTERS();
     ed25519m4_keypair spare;
     em4_guard guard;
     uint8_t *volatile output = signature;

@@ -61,7 +61,7 @@ typedef volatile struct {
     const uint8_t *context;
     size_t context_length;
     em4_tier_source *tier;
-    const uint8_t *entropy; /* null for the plain tier */
+    const uint8_t *entropy; /* or null, to leave the signer's as it is */
 } em4_signer_setup;
 
 /* It leaves the entropy and all after it as they were, but for what it fills. */
