@@ -4,21 +4,15 @@ A sample of visits all but never meets those few steps, so these tests try each 
 """
 
 import pytest
+from chosen_faults import gains_of, near_gains
 
 from ed25519m4.build import Build
 from ed25519m4.glitch.faults import Fault
 from ed25519m4.glitch.report import instruction_at
-from ed25519m4.glitch.rig import Rig
 from ed25519m4.glitch.subject import Subject
 from ed25519m4.profiles import PROFILES
 
 CALLS = {"x25519_protected": "other-entropy", "keygen_protected": "any-seed"}
-
-
-def gains_of(subject, scenario, faults):
-    rig = Rig(subject.program)
-    rig.load(scenario.steps)
-    return scenario.gains(rig, rig.inject(faults, subject.most_bytes), subject.most_bytes)
 
 
 def gains_from_stale_returns(build, call):
@@ -46,19 +40,7 @@ def test_a_stale_return_gains_nothing(call, profile):
 @pytest.mark.parametrize("profile", ["default", "small"])
 @pytest.mark.parametrize("call", CALLS)
 def test_a_wrong_bit_in_a_return_address_gains_nothing(call, profile):
-    subject = Subject(Build(PROFILES[profile]), call)
-    ((scenario, sites),) = subject.survey(
-        [subject.scenarios[CALLS[call]]], ["return"], lambda _, file: "armv7em" in file
-    )
-    faults = [
-        Fault(x.address, visit, "bit", "lr", bit)
-        for x in sites
-        if instruction_at(subject, x.address).startswith("bl ")
-        for visit in range(1, min(x.visits, 3) + 1)
-        for bit in range(1, 12)
-    ]
-    assert len(faults) >= 500
-    assert gains_of(subject, scenario, faults) == {}
+    assert near_gains(Build(PROFILES[profile]), f"{call}/{CALLS[call]}", "*/armv7em/*") == {}
 
 
 def test_a_stale_return_would_gain_if_the_old_address_stayed(planted):

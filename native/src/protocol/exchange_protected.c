@@ -155,7 +155,7 @@ EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
                     EM4_ENTROPY_SHARE, EM4_INVERTED);
     em4_keep(inputs[0].peer, guard->runs[0].peer, 32, EM4_AS_IT_IS);
     em4_keep(inputs[1].peer, guard->runs[1].peer, 32, EM4_AS_IT_IS);
-    em4_guard_blank(&guard->shared, guard->output, 32);
+    em4_guard_blank(&guard->shared);
     const uint8_t *entropy = inputs[0].secret.entropy;
     em4_fe_decode(&u, inputs[0].peer);
     const uint32_t has_secret = load_secret(&scalar, &inputs[0].secret, EM4_AS_IT_IS);

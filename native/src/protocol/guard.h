@@ -89,11 +89,9 @@ EM4_ALWAYS_INLINE void em4_guard_start(em4_guard *guard, void *output, size_t le
  * A second clearing undoes the status of the first. A wild jump could otherwise go back, and copy
  * the zeros for an input.
  */
-EM4_ALWAYS_INLINE void em4_guard_blank(em4_guard *guard, void *output, size_t length) {
-    volatile uint8_t *next = output;
-    if (output != guard->output) {
-        return;
-    }
+EM4_ALWAYS_INLINE void em4_guard_blank(em4_guard *guard) {
+    volatile uint8_t *next = guard->output;
+    size_t length = guard->length;
     EM4_ROLLED
     while (length--) {
         *next++ = 0;

@@ -40,8 +40,8 @@ EM4_OWN_FRAME static void generate(keygen_guard *guard) {
                     EM4_AS_IT_IS);
     em4_keep_secret(&kept[1], guard->runs[1].seed, guard->runs[1].entropy, EM4_ENTROPY_HEDGE,
                     EM4_INVERTED);
-    em4_guard_blank(&guard->key, guard->outputs[0], sizeof first);
-    em4_guard_blank(&guard->public_key, guard->outputs[1], 32);
+    em4_guard_blank(&guard->key);
+    em4_guard_blank(&guard->public_key);
     guard->key.second = &second;
     guard->public_key.second = second.public_key;
     expand_in_shares(&first, &kept[0], EM4_AS_IT_IS);

@@ -4,9 +4,6 @@
 #include "signer.h"
 
 static void commit(em4_signing *runs, const uint8_t *entropy) {
-    /* The shares take the hash's place. Should a glitch lead here once the second pass has begun,
-     * both runs would go on from one wrong hash, so this makes the passes' checksums differ. */
-    runs[0].checksum.polynomial.value[0]++;
     em4_shares_of_bare(&runs[0].nonce_shares, runs[0].nonce);
     em4_shares_of_bare(&runs[1].nonce_shares, runs[1].nonce);
     em4_encode_base_multiple_protected(runs[0].signature, runs[1].signature, &runs[0].nonce_shares,
@@ -81,7 +78,7 @@ int ed25519m4_sign_protected(uint8_t signature[64], const ed25519m4_keypair *key
     keep_message(&passes[1], guard.output, EM4_INVERTED);
     em4_keep(state->entropy, entropy, sizeof state->entropy, EM4_AS_IT_IS);
     key = em4_keep_key(&state->key, key, output);
-    em4_guard_blank(&guard, output, 64);
+    em4_guard_blank(&guard);
     /* The entropy is in its place already. */
     int status = ed25519m4_sign_init_protected(&signer, key, ED25519M4_PLAIN, NULL, 0, NULL);
     /* An error wipes the signer, and so the message's copies too. */

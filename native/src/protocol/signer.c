@@ -224,7 +224,7 @@ int ed25519m4_sign_final(uint8_t signature[64], ed25519m4_signer *signer,
     em4_guard *volatile to_close = &guard;
     EM4_GAP();
     key = em4_keep_key(&spare, key, output);
-    em4_guard_blank(&guard, output, 64);
+    em4_guard_blank(&guard);
     em4_signer_release(output, signer, key, &spare, &guard);
     EM4_GAP();
     return em4_guard_close(to_close);
