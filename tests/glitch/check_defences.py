@@ -40,7 +40,7 @@ DEFENCES = {
         GUARD_H,
         "#ifdef __thumb__",
         "#if 0",
-        f"{OVER} --scenarios short --faults long-skip {PROTOCOL}",
+        "verify_protected --scenarios empty --faults long-skip --functions *_verify_protected",
     ),
     "the mark in an unset result": (
         GUARD_H,
@@ -53,12 +53,6 @@ DEFENCES = {
         "if (next == (uint8_t *)guard->output + guard->length)",
         "if (1)",
         f"{OVER} --scenarios short --faults bit --visits 256 --functions {GUARD_H}",
-    ),
-    "no second clearing of an input": (
-        GUARD_H,
-        "^= ED25519M4_ERROR_FAULT ^ EM4_BLANKED",
-        "= EM4_BLANKED",
-        f"{OVER} --scenarios short --faults long-skip --functions {GUARD_H}",
     ),
     "the second run's inverted copy": (
         "src/protocol/keeping.h",
@@ -224,6 +218,11 @@ def build_of(profile, level=None):
 NEAR_DEFENCES = {
     "the early clearing": (
         [(GUARD_H, "*next++ = 0;", "next++;")],
+        build_of("default"),
+        [f"{OVER}/short"],
+    ),
+    "the status that a second clearing undoes": (
+        [(GUARD_H, "^= ED25519M4_ERROR_FAULT ^ EM4_BLANKED", "= EM4_BLANKED")],
         build_of("default"),
         [f"{OVER}/short"],
     ),
