@@ -61,7 +61,7 @@ int em4_is_affine_point(const em4_affine_point *point);
 
 /* ---- Aliasing ---- */
 
-/* The two ranges share no byte. The protected calls use this in every build. */
+/* The two ranges share no byte. em4_keep_key uses this in every build. */
 __attribute__((always_inline)) static inline int em4_are_apart(const void *a, size_t a_bytes,
                                                                const void *b, size_t b_bytes) {
     const uintptr_t a_start = (uintptr_t)a, b_start = (uintptr_t)b;

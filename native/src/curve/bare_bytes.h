@@ -40,8 +40,9 @@ EM4_ALWAYS_INLINE void em4_apply_mask_inline(uint8_t *out, const uint8_t *in, co
         "adds %[at], #" EM4_BARE_UNIT "\n"
         "cmp %[at], #32\n"
         "bne 1b\n" /* a count that a fault takes past the end then runs on into a crash */
-        /* A random word follows the last one on the memory bus and in its register. */
-        "ldr" EM4_BARE_WIDTH " %[word], [%[mask]]\n"
+        /* A random word follows the last one on the memory bus and in its register. It is not the
+         * mask's first, as the caller may well read the other share's first word next. */
+        "ldr" EM4_BARE_WIDTH " %[word], [%[mask], #12]\n"
         "movs %[word], #0\n"
         "movs %[mask_word], #0\n"
         "movs %[other], #0"

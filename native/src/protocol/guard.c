@@ -44,7 +44,7 @@ EM4_OWN_FRAME void em4_guard_settle(em4_guard *guard, void *output, const void *
     if (em4_bytes_differ(read_back, guard->second, guard->length)) {
         em4_guard_refuse(guard, output, guard->length, ED25519M4_ERROR_FAULT);
     } else if (guard->status == (EM4_BLANKED ^ EM4_COMPARING)) {
-        /* After a wild return, `guard` may be the output by mistake. It then fails that test. */
+        /* After a wild return, `guard` may be the output by mistake, which fails the test above. */
         guard->status ^= EM4_COMPARED;
     }
     em4_wipe_registers();

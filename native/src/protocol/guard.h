@@ -10,9 +10,9 @@
  *     work(&guard);
  *     return em4_guard_close(&guard);
  *
- * The work ends in em4_guard_release or em4_guard_refuse. The guard's status starts as a fault, so
- * work that is skipped or cut short is refused too. Both clear the registers, or a wild return
- * could start the call anew with the output's address among its arguments.
+ * The work ends in em4_guard_release or em4_guard_refuse. Both clear the registers, or a wild
+ * return could start the call anew with the output's address among its arguments. The guard's
+ * status starts as a fault, so work that is skipped or cut short is refused too.
  *
  * A fault in sp can make any inner function return straight to the user, who must not then take
  * the output's old bytes for a result. So the work calls nothing until it has cleared the output
@@ -72,7 +72,7 @@
 typedef volatile struct {
     void *output;
     size_t length;
-    const void *second; /* the second run's result, whose address the work puts here early */
+    const void *second; /* the second run's result; the work puts its address here */
     int status;         /* EM4_RELEASED, a step towards it, or an error */
 } em4_guard;
 
@@ -87,8 +87,7 @@ EM4_ALWAYS_INLINE void em4_guard_start(em4_guard *guard, void *output, size_t le
  * the compiler from merging them. A fault in either then leaves `next` away from the output's end.
  *
  * A second clearing undoes the status of the first. A wild jump could otherwise go back, and copy
- * the zeros for an input.
- */
+ * the zeros for an input. */
 EM4_ALWAYS_INLINE void em4_guard_blank(em4_guard *guard) {
     volatile uint8_t *next = guard->output;
     size_t length = guard->length;

@@ -36,7 +36,7 @@ EM4_ALWAYS_INLINE void em4_keep_secret(em4_kept_secret *kept, const uint8_t secr
     em4_keep(kept->entropy, entropy, sizeof kept->entropy, EM4_AS_IT_IS);
 }
 
-/* Gives the secret's shares, once. */
+/* Gives the secret's shares. It undoes the inversion in place, so call it only once. */
 EM4_ALWAYS_INLINE void em4_recall_secret(em4_xor_shares *shares, em4_kept_secret *kept,
                                          size_t mask_offset, uint8_t form) {
     em4_keep(kept->masked, kept->masked, 32, form);
