@@ -100,15 +100,15 @@ def leakage(session):
 
 @nox.session(default=False)
 def glitches(session):
-    """Try every skip and wrong return in `default` and `small`, and sample all in other builds."""
+    """Sample all faults in 16 builds, and try every skip and wrong return in two of them."""
     command = ("-m", "ed25519m4", "glitch", *session.posargs)
     checks = "tests/glitch/check_near_returns.py", "tests/glitch/check_defences.py"
     python(session, "-m", "pytest", "-n", "auto", *checks)
-    for kind, profile in product(("return", "skip"), ("default", "small")):
-        python(session, *command, "--profile", profile, "--faults", kind, "--visits", "32")
     profiles = "default", "cacheless", "paper", "small"
     for profile, compiler, level in product(profiles, ("gcc", "clang"), ("s", "2")):
         python(session, *command, "--profile", profile, "--compiler", compiler, "-O", level)
+    for kind, profile in product(("return", "skip"), ("default", "small")):
+        python(session, *command, "--profile", profile, "--faults", kind, "--visits", "32")
 
 
 @nox.session(default=False)

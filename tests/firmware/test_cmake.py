@@ -118,6 +118,7 @@ SHARED = {
         for step in ("init_protected", "update", "rewind", "final")
     },
     "ed25519m4_wipe_signer": "sign_(init|rewind|final|protected)",
+    "ed25519m4_wipe_keypair": "sign_(final|protected)",
     "ed25519m4_verify": "verify_protected|xeddsa_verify",
     "ed25519m4_verify_init_variant": "verify_(ctx|ph)",
     "ed25519m4_verify_update": "verify_(ctx|ph)",

@@ -32,7 +32,7 @@ def test_each_call_is_right_without_faults_and_has_code_to_fault(call):
 def test_a_call_that_refuses_everything_does_not_pass(planted):
     old = "sizeof copy->check) ? ED25519M4_ERROR"
     planted("src/protocol/keypair.c", old, old.replace(") ?", ") + 1 ?"))
-    source, _ = planted("src/protocol/exchange_protected.c", "if (is_sound)", "if (is_sound > 1)")
+    source, _ = planted("src/protocol/exchange_protected.c", "if (!is_sound)", "if (is_sound < 2)")
     for call in "keygen_protected", "sign_protected", "x25519_protected":
         with pytest.raises(Error, match=f"{call}/.*: with no fault, it gives no result"):
             Subject(Build(source=source), call)

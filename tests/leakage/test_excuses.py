@@ -3,8 +3,9 @@
 from ed25519m4.build import Build
 from ed25519m4.leakage.campaign import Campaign
 from ed25519m4.listing.lines import source_line
+from ed25519m4.listing.thumb import code_of, disassemble, encoding_at
 
-KERNEL = "src/kernels/armv7em/masking.S"
+BARE_BYTES = "src/curve/bare_bytes.h"
 
 
 def leaking_lines(result):
@@ -13,20 +14,24 @@ def leaking_lines(result):
 
 
 def test_only_the_loads_and_the_last_store_of_bare_bytes_are_excused(planted, assessed):
-    """Each plant goes on a new line before its mark. They are in the order of the file."""
+    """All of the loop is one line of source, so each plant is known by how its text starts."""
+    joining, storing, counting = '"eors %[word]', '"str" EM4', '"adds %[at]'
     plants = {
-        "a copy of the word just loaded": ("mov lr, r5", "eor     r5, r4, r5"),
-        "a third and a fourth load": ("ldr lr, [r1, #-4]", "eor     r5, r4, r5"),
-        "the output as scratch space": ("str r5, [r0]", "STORE   r5, [r0]"),
-        "the stored word as an operand": ("cmp r5, r0", "adds    r3, #UNIT"),
-        "two loads of the output": ("ldr lr, [r0, #-4]; ldr lr, [r0, #-4]", "adds    r3, #UNIT"),
+        "mov lr": ("mov lr, %[word]", joining),  # a copy of the word just loaded
+        "ldr.w lr": ("ldr lr, [%[in], %[at]]", joining),  # a third and a fourth load
+        "str.w": ("str.w %[word], [%[out], %[at]]", storing),  # the output as scratch space
+        "teq": ("teq %[at], %[at]; teq %[word], %[at]", counting),  # the stored word as an operand
+        "ldr.w ip": ("ldr ip, [%[out], %[at]];" * 2, counting),  # two loads of the output
     }
-    lines = {}
-    for leak, (code, mark) in plants.items():
-        source, lines[leak] = planted(KERNEL, mark, f"{code}\n{mark}")
+    source, _ = planted(BARE_BYTES, '"cc",', '"cc", "ip", "lr",')
+    for code, mark in plants.values():
+        planted(BARE_BYTES, mark, f'"{code};" {mark}')
     result = assessed(Campaign("x25519", Build(source=source), 512))
-    found = leaking_lines(result)
-    assert [leak for leak, line in lines.items() if line not in found] == []
+    flash, code = code_of(result.image)
+    addresses = result.survey.addresses[result.first_order.leaks].tolist()
+    leaks = {disassemble(encoding_at(code, address - flash)) for address in addresses}
+    texts = [f"{x.mnemonic} {x.op_str}" for x in leaks]
+    assert [plant for plant in plants if not any(x.startswith(plant) for x in texts)] == []
     assert (len(result.survey.taking_in), len(result.survey.handing_back)) == (2 * 8, 3 * 8)
 
 
