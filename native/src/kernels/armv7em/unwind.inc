@@ -46,15 +46,8 @@
 #define DWARF_CFA_IS 0x0f /* the formula's length follows */
 #define DWARF_REGISTER(number, plus) 0x70 + number, plus /* `plus` is from 0 to 63 */
 #define DWARF_NUMBER(value) 0x30 + value
-#define DWARF_MINUS 0x1c
 #define DWARF_TIMES 0x1e
 #define DWARF_PLUS 0x22
-
-/* CFA = sp + bytes + r12 - r0 */
-.macro CFA_ABOVE_R12_LESS_R0 bytes
-    .cfi_escape DWARF_CFA_IS, 8, DWARF_REGISTER(13, \bytes), DWARF_REGISTER(12, 0), DWARF_PLUS
-    .cfi_escape DWARF_REGISTER(0, 0), DWARF_MINUS
-.endm
 
 /* CFA = sp + bytes + 4 r1 */
 .macro CFA_ABOVE_R1_WORDS bytes

@@ -15,18 +15,14 @@ BEGIN em4_wipe_stack
     movs    r1, #0
     movs    r2, #0
     movs    r3, #0
-    mov     r12, r0
-    CFA_ABOVE_R12_LESS_R0 0
+    mov     r12, sp                     /* so a glitch that ends the loop early leaves sp right */
+    .cfi_def_cfa_register r12
 1:  push    {r1-r3}
-    CFA_ABOVE_R12_LESS_R0 12
     push    {r1-r3}
-    CFA_ABOVE_R12_LESS_R0 24
     push    {r1, r2}
-    CFA_ABOVE_R12_LESS_R0 32
     subs    r0, #32
-    CFA_ABOVE_R12_LESS_R0 0
     bne     1b
-    add     sp, sp, r12
+    mov     sp, r12
     .cfi_def_cfa sp, 0
     mov     r12, r0
     msr     APSR_nzcvqg, r0
