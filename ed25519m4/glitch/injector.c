@@ -178,7 +178,7 @@ static int has_ended(struct injector *self, void *engine, uint32_t address, uint
 }
 
 /* No Cortex-M has NEON, but Unicorn runs its loads and stores. A wild jump can meet one, as the
- * second half of a backward `bl` often looks like its first. */
+ * second half of a backward `bl` often looks like the start of one. */
 static int is_neon_transfer(const struct injector *self, uint32_t address) {
     const uint8_t *code = self->code + (address - self->flash.start);
     return code[1] == 0xf9 && !(code[0] & 0x10);

@@ -83,6 +83,7 @@ class Signing(Release):
         return cls(name, (), SEED, message, variant, changes)._with(SEED, message)
 
     def _with(self, seed: bytes, message: bytes) -> "Signing":
+        # The signature is filled before the key pair is made, as it may lie over that.
         first = Step(KEYGEN, {"signature": stale(64), **keygen(seed).inputs})
         inputs = {"seed": bytes(32), "entropy": ENTROPY, **self.variant.inputs(message)}
         return replace(self, steps=(first, Step(CALL, inputs)), seed=seed, message=message)

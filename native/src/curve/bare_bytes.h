@@ -1,4 +1,4 @@
-/* The one place that touches a caller's bare secret: a seed, an X25519 secret or a shared one. */
+/* Where protected calls touch a caller's bare secret: a seed, an X25519 secret or a shared one. */
 #ifndef EM4_BARE_BYTES_H
 #define EM4_BARE_BYTES_H
 
