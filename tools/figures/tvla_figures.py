@@ -1,4 +1,7 @@
-"""Runs the full TVLA campaigns, and writes the plots and the tables of docs/security.md."""
+"""Runs the full TVLA campaigns, and writes the plots and the tables of docs/security.md.
+
+Exits 1 if the default profile leaks.
+"""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -42,6 +45,10 @@ FIGURES = {
     },
 }
 
+# Each seed gives another fixed secret. Any one secret can hide a bare word that has 16 ones.
+OTHER_SEEDS = range(1, 9)
+OTHER_TRACES = 10_000
+
 
 def run(campaign, title):
     jobs = os.cpu_count()
@@ -49,6 +56,11 @@ def run(campaign, title):
         result = assess(campaign, executor, jobs=jobs, progress=bar.update)
     print(title, *text(result), sep="\n", flush=True)
     return result
+
+
+def worst_of_other_secrets(name):
+    results = (run(Campaign(name, traces=OTHER_TRACES, seed=x), name) for x in OTHER_SEEDS)
+    return max(results, key=lambda result: (not result.passed, result.highest))
 
 
 def verdict(result):
@@ -81,6 +93,13 @@ def campaign_table(results):
     return table([heading, *rows], "<>><>>>")
 
 
+def other_secrets_table(worst):
+    size = f"{len(OTHER_SEEDS)}", f"twice {OTHER_TRACES // 2:,}"
+    rows = [[f"`{name}`", *size, verdict(result)] for name, result in worst.items()]
+    heading = ["`--tvla`", "Other fixed secrets", "Traces for each", r"The worst, and its \|t\|"]
+    return table([heading, *rows], "<>><")
+
+
 def excuse_table(results):
     rows = [
         [f"`{name}`", f"`{x.text}` in `{x.function}`", x.role.capitalize(), f"{x.count:,}"]
@@ -98,14 +117,20 @@ def main():
         panels = {f"{x}, {campaigns[x].traces:,} traces": results[figure][x] for x in campaigns}
         (DOCS / "leakage" / f"{figure}.png").write_bytes(png(panels))
 
+    worst = {name: worst_of_other_secrets(name) for name in FIGURES["default"]}
     tables = {
         "countermeasures": countermeasure_table(results),
         "campaigns": campaign_table(results["default"]),
+        "secrets": other_secrets_table(worst),
         "excuses": excuse_table(results["default"]),
     }
     page = DOCS / "security.md"
     page.write_text(with_tables(page, tables), "utf-8")
+    leaking = [
+        x for x, result in results["default"].items() if not (result.passed and worst[x].passed)
+    ]
+    return f"The default profile leaks in: {', '.join(leaking)}" if leaking else 0
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())
