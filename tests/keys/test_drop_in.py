@@ -42,17 +42,21 @@ def certificate(signer, subject):
     return x509.CertificateBuilder(NAME, NAME, subject, 1, *DATES).sign(signer, None)
 
 
+def for_jwt(key):
+    return jwt.Key.load(key, "EdDSA")
+
+
 def test_pyjwt(key):
     with running("sign", "verify", "verify"):
-        token = jwt.encode({"device": 7}, key, "EdDSA")
-        assert jwt.decode(token, key.public_key(), ["EdDSA"]) == {"device": 7}
-        assert jwt.decode(token, key, ["EdDSA"]) == {"device": 7}
-    assert token == jwt.encode({"device": 7}, OPENSSL, "EdDSA")
+        token = jwt.encode({"device": 7}, for_jwt(key))
+        assert jwt.decode(token, for_jwt(key.public_key())) == {"device": 7}
+        assert jwt.decode(token, for_jwt(key)) == {"device": 7}
+    assert token == jwt.encode({"device": 7}, for_jwt(OPENSSL))
     assert OKPAlgorithm.to_jwk(key) == OKPAlgorithm.to_jwk(OPENSSL)
 
-    forged = jwt.encode({"device": 7}, ed25519.Ed25519PrivateKey.generate(), "EdDSA")
+    forged = jwt.encode({"device": 7}, for_jwt(ed25519.Ed25519PrivateKey.generate()))
     with running("verify"), pytest.raises(jwt.InvalidSignatureError):
-        jwt.decode(forged, key.public_key(), ["EdDSA"])
+        jwt.decode(forged, for_jwt(key.public_key()))
 
 
 def test_x509(key):
