@@ -25,22 +25,22 @@ void *memmove(void *to, const void *from, size_t length) {
     return memcpy(to, from, length);
 }
 
-/* A key pair's prefix holds the seed. */
+/* Here a key pair holds the seed, and then the public key. */
 void ed25519m4_keygen(ed25519m4_keypair *key, uint8_t public_key[32], const uint8_t seed[32]) {
     memcpy(wolf_key.k, seed, 32);
     wolf_key.privKeySet = 1;
     wc_ed25519_make_public(&wolf_key, public_key, 32);
-    memcpy(key->prefix, seed, 32);
-    memcpy(key->public_key, public_key, 32);
+    memcpy(key, seed, 32);
+    memcpy((uint8_t *)key + 32, public_key, 32);
 }
 
-void ed25519m4_sign(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
-                    size_t length) {
+int ed25519m4_sign(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
+                   size_t length) {
     word32 size = 64;
-    memcpy(wolf_key.k, key->prefix, 32);
-    memcpy(wolf_key.p, key->public_key, 32);
+    memcpy(wolf_key.k, key, 32);
+    memcpy(wolf_key.p, (const uint8_t *)key + 32, 32);
     wolf_key.privKeySet = wolf_key.pubKeySet = 1;
-    wc_ed25519_sign_msg(message, length, signature, &size, &wolf_key);
+    return wc_ed25519_sign_msg(message, length, signature, &size, &wolf_key);
 }
 
 int ed25519m4_verify(const uint8_t signature[64], const uint8_t public_key[32],
@@ -62,9 +62,9 @@ int ed25519m4_x25519(uint8_t shared[32], const uint8_t secret[32], const uint8_t
     return wc_curve25519_generic(32, shared, 32, wolf_key.k, 32, peer);
 }
 
-void ed25519m4_x25519_public(uint8_t public_key[32], const uint8_t secret[32]) {
+int ed25519m4_x25519_public(uint8_t public_key[32], const uint8_t secret[32]) {
     clamp(wolf_key.k, secret);
-    wc_curve25519_make_pub(32, public_key, 32, wolf_key.k);
+    return wc_curve25519_make_pub(32, public_key, 32, wolf_key.k);
 }
 
 void ed25519m4_sha512(uint8_t digest[64], const uint8_t *message, size_t length) {
