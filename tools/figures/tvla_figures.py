@@ -45,7 +45,8 @@ FIGURES = {
     },
 }
 
-# Each seed gives another fixed secret. Any one secret can hide a bare word that has 16 ones.
+# An unmasked word that happens to have 16 ones draws the mean power of a random word, so the test
+# misses it. Each seed gives another fixed secret, and so another value of that word.
 OTHER_SEEDS = range(1, 9)
 OTHER_TRACES = 10_000
 
