@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from threading import Lock
+from typing import NoReturn
 
 from cryptography.exceptions import AlreadyFinalized, InvalidSignature
 from cryptography.utils import Buffer
@@ -54,6 +55,13 @@ class _Stream:
             for start in range(0, len(whole), _PIECE_BYTES):
                 piece = whole[start : start + _PIECE_BYTES]
                 self._call(self._update, state, piece, len(piece))
+
+    def __reduce__(self) -> NoReturn:
+        """Stops `copy`, `deepcopy` and `pickle`.
+
+        A copy would either share this state or duplicate it, and a signer's holds its nonce.
+        """
+        raise TypeError(f"cannot copy or pickle a {type(self).__name__.lower()}: start another")
 
     def _open_state(self) -> bytearray:
         if self._state is None:

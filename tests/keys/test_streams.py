@@ -1,5 +1,7 @@
 """Each variant works whole and in pieces, with a prepared key, and with protection."""
 
+import copy
+import pickle
 from hashlib import sha512
 
 import pytest
@@ -95,3 +97,15 @@ def test_a_protected_key_gets_fresh_shares_for_each_signature():
         sign(key, b"")
         pairs.add(key._pair)
     assert len(pairs) == 3
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickle.dumps])
+def test_a_stream_is_never_duplicated(duplicate):
+    key = Ed25519PrivateKey(KEY)
+    signer, verifier = feed(key.signer(), b"log", 1), key.public_key().verifier(key.sign(b"log"))
+    signer.rewind()
+    for stream in signer, verifier:
+        with pytest.raises(TypeError, match=r"cannot copy or pickle a (signer|verifier)"):
+            duplicate(stream)
+    feed(verifier, b"log", 1).verify()
+    assert feed(signer, b"log", 1).sign() == key.sign(b"log")
