@@ -25,6 +25,7 @@ from .stored import (
     Password,
     Refusal,
     Stored,
+    public_half,
 )
 
 __all__ = [
@@ -54,16 +55,29 @@ _IN_WORDS = {
 }
 
 
-def _stated_kind(data: bytes, bare: Bare, kinds: tuple[str, ...]) -> str:
-    """What the caller says that bare bytes are."""
-    if len(data) != KEY_BYTES:
+def _key_of_64_bytes(data: bytes, bare: Bare) -> Stored:
+    """A seed and its public key prove themselves, in either order. Nothing else does."""
+    first, last = data[:KEY_BYTES], data[KEY_BYTES:]
+    if public_half(Stored(PRIVATE, first)).data == last:
+        return Stored(PRIVATE, first)
+    if public_half(Stored(PRIVATE, last)).data == first:
         if bare == EXPANDED:
-            return EXPANDED
-        raise Refusal(
-            "it has 64 bytes, but the second half is not the public key of the first, as in "
-            "libsodium's keys; if it is an expanded secret, say so with --raw-key expanded, or in "
-            "Python with bare='expanded'"
-        )
+            # Whoever has signed with it that way must learn that the scalar was public.
+            raise Refusal("it holds a public key and its seed, and is no expanded secret")
+        return Stored(PRIVATE, last)
+    if bare == EXPANDED:
+        return Stored(EXPANDED, data)
+    # No option is advised, because almost any 64 bytes work as an expanded secret.
+    raise Refusal(
+        "it has 64 bytes, and neither half is the public key of the other: find out from the "
+        "program that wrote them whether they are two keys, a signature or an expanded secret"
+    )
+
+
+def _bare_key(data: bytes, bare: Bare, kinds: tuple[str, ...]) -> Stored:
+    """Bare bytes, as what the caller says that they are."""
+    if len(data) != KEY_BYTES:
+        return _key_of_64_bytes(data, bare)
     kind = bare() if callable(bare) else bare
     if kind is None:
         choices = " or ".join(f"bare={x!r}" for x in kinds if x != EXPANDED)
@@ -72,19 +86,20 @@ def _stated_kind(data: bytes, bare: Bare, kinds: tuple[str, ...]) -> str:
         raise InvalidValueError(f"bare must be one of {', '.join(KINDS)}")
     if kind == EXPANDED:
         raise Refusal("it has 32 bytes, and an expanded secret has 64")
-    return kind
+    return Stored(kind, data)
 
 
 def _read(path: str | Path, role: str, password: Password, bare: Bare, *kinds: str) -> Stored:
     """`role` is what the caller wants, in words, and `kinds` are those that will do."""
     try:
         key = load_key(read_small(path, role), password)
-        kind = key.kind or _stated_kind(key.data, bare, kinds)
-        if kind not in kinds:
-            raise Refusal(f"it holds {_IN_WORDS[kind]}")
+        if key.kind is None:
+            key = _bare_key(key.data, bare, kinds)
+        if key.kind not in kinds:
+            raise Refusal(f"it holds {_IN_WORDS[str(key.kind)]}")
     except Refusal as refusal:
         raise Error(f"cannot use {input_name(path)} as {role}: {refusal}") from None
-    return Stored(kind, key.data)
+    return key
 
 
 def _private_key(key: Stored, **options: Any) -> Ed25519PrivateKey | X25519PrivateKey:

@@ -12,7 +12,7 @@ from .foreign import refuse_foreign_binary, refuse_foreign_text
 from .jwk import load_jwk
 from .openssh_lines import load_openssh_lines
 from .spellings import spelled_bytes
-from .stored import EXPANDED, PRIVATE, PUBLIC, Password, Refusal, Stored, public_half
+from .stored import EXPANDED, PUBLIC, Password, Refusal, Stored
 
 _BARE_SIZES = KEY_BYTES, 2 * KEY_BYTES
 _PRINTABLE = re.compile(r"[ -~\s]+", re.ASCII)
@@ -40,14 +40,6 @@ def _raw(data: bytes, *sizes: int) -> bytes | None:
     return next((data[:n] for n in sizes if len(data) >= n and data[n:] in endings), None)
 
 
-def _load_bare(data: bytes) -> Stored:
-    """64 bytes may prove that they are a seed and its public key. Nothing else proves anything."""
-    seed = Stored(PRIVATE, data[:KEY_BYTES])
-    if len(data) > KEY_BYTES and public_half(seed).data == data[KEY_BYTES:]:
-        return seed
-    return Stored(None, data)
-
-
 def _load_binary(data: bytes, size: str, password: Password) -> Stored:
     """`size` says in the file's own units how long it is."""
     if tor := _TOR_HEADINGS.get(data[:KEY_BYTES]):
@@ -61,7 +53,7 @@ def _load_binary(data: bytes, size: str, password: Password) -> Stored:
         return load_der(data, password)
     if not is_bare:
         raise Refusal(f"it has {size}, and is not DER; a bare key has 32 or 64 bytes")
-    return _load_bare(data)
+    return Stored(None, data)
 
 
 def _load_text(text: str, password: Password) -> Stored | None:

@@ -201,16 +201,22 @@ class ExpandedEd25519PrivateKey(Ed25519PrivateKey):
     _size = 2 * KEY_BYTES
 
     def _expand(self) -> None:
+        first, last = self._bytes[:KEY_BYTES], self._bytes[KEY_BYTES:]
+        if self._to_pyca(first).public_key().public_bytes_raw() == last:
+            raise InvalidValueError(
+                "these 64 bytes are a seed and its public key, as libsodium keeps them: "
+                "pass the first 32 to from_private_bytes"
+            )
+        if self._to_pyca(last).public_key().public_bytes_raw() == first:
+            raise InvalidValueError(
+                "these 64 bytes are a public key and its seed: "
+                "pass the last 32 to from_private_bytes"
+            )
         pair, public = bytearray(KEYPAIR_BYTES), bytearray(KEY_BYTES)
         if self._call("ed25519m4_import_expanded", pair, public, self._bytes):
-            first, second = self._bytes[:KEY_BYTES], self._bytes[KEY_BYTES:]
-            if self._to_pyca(first).public_key().public_bytes_raw() == second:
-                raise InvalidValueError(
-                    "these 64 bytes are a seed and its public key, as libsodium keeps them: "
-                    "pass the first 32 to from_private_bytes"
-                )
             raise InvalidValueError(
-                "the expanded key's scalar is 0 modulo l, or its prefix is zeros or its public key"
+                "the expanded key's scalar is 0 modulo l, "
+                "or its prefix is zeros, its public key or otherwise weak"
             )
         self._pair, self._public = bytes(pair), bytes(public)
 

@@ -71,7 +71,7 @@ REFUSED = [
     (b"", "empty"),
     (RAW[:31], "31 bytes"),
     (SEED + b"\0", "33 bytes"),
-    (RAW + SEED, "expanded secret"),
+    (SEED + SEED, "neither half"),
     (hashlib.sha512(SEED).hexdigest().encode(), "expanded secret"),
     (SEED.hex()[:32].encode(), "32 hex digits"),
     (b"not a key, sorry", "it is text"),

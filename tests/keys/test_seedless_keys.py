@@ -71,10 +71,11 @@ def test_no_scalar_is_clamped_again(name, protected):
         (encode(15 * L) + PREFIX, "scalar is 0"),
         (EXPANDED[:32] + bytes(32), "prefix is zeros"),
         (EXPANDED[:32] + PUBLIC, "its public key"),
-        (SEED + PUBLIC, "libsodium"),
+        (SEED + PUBLIC, "libsodium.*first 32"),
+        (PUBLIC + SEED, "public key and its seed.*last 32"),
         (SEED, "64 bytes long"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_key_that_a_signature_would_reveal_is_refused(name, expanded, cause):
     with pytest.raises(ValueError, match=cause):
@@ -149,12 +150,27 @@ def test_files_of_expanded_keys(run):
         assert run(f"pubkey {key} --format hex") == PUBLIC.hex()
         assert run(f"sign -k {key} message --format hex") == signature.hex()
     assert load_private_key("tor").sign(MESSAGE) == signature
-    for option in "", "--raw-key private":
-        assert "--raw-key expanded" in run(f"sign -k bare {option} message", 2)
     Path("bare").write_bytes(SEED)
     assert "expanded secret has 64" in run("pubkey bare --raw-key expanded", 2)
     with pytest.raises(Error, match="has no seed"):
         read_private_key("tor")
+
+
+def test_a_public_key_and_then_its_seed(run):
+    Path("pair").write_bytes(PUBLIC + SEED)
+    assert run("pubkey pair --format hex") == PUBLIC.hex()
+    assert read_private_key("pair") == SEED
+    for line in "pubkey pair", "sign message -k pair":
+        assert "no expanded secret" in run(f"{line} --raw-key expanded", 2)
+
+
+def test_no_option_is_advised_for_64_bytes_that_prove_nothing(run):
+    """The second is an identity of Reticulum's: an X25519 secret, and then a seed."""
+    for content in EXPANDED, EXPANDED[:32] + SEED:
+        Path("bare").write_bytes(content)
+        for option in "", "--raw-key private":
+            refusal = run(f"sign -k bare {option} message", 2)
+            assert "neither half" in refusal and "--raw-key" not in refusal
 
 
 def test_xeddsa_on_the_command_line(run):
