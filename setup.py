@@ -36,7 +36,7 @@ class BuildUnlessEditable(build_ext):
 
 core = Extension(
     "ed25519m4.backends._core",
-    sources=sorted(map(str, Path("native/src").rglob("*.c"))),
+    sources=[*sorted(map(str, Path("native/src").rglob("*.c"))), "native/harness/immutable.c"],
     include_dirs=["native/include"],
     extra_compile_args=["-std=c99", "-O2", "-g0", "-fno-semantic-interposition"],
 )

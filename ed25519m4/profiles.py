@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, cast
 
-from .errors import Error
+from .errors import Error, InvalidValueError
 from .options import Comb as Comb
 from .options import Option, Value, option
 
@@ -249,3 +249,16 @@ _SMALL = replace(
 )
 
 PROFILES = {profile.name: profile for profile in (_DEFAULT, _SMALL, _CACHELESS, _PAPER)}
+
+
+def profile_named(profile: str | Profile) -> Profile:
+    """For the calls that take a profile or its name."""
+    if isinstance(profile, Profile):
+        return profile
+    if not isinstance(profile, str):
+        raise TypeError(f"profile must be a name or a Profile, not {type(profile).__name__}")
+    if profile not in PROFILES:
+        raise InvalidValueError(
+            f"there is no profile {profile!r}: choose from {', '.join(PROFILES)}"
+        )
+    return PROFILES[profile]

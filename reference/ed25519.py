@@ -79,6 +79,8 @@ def import_expanded(expanded: bytes, multiply_base: BaseMultiplier = comb.multip
         raise ValueError("the prefix is no secret, so a signature would reveal the scalar")
     if prefix == keygen(expanded[:32], multiply_base).public_key:
         raise ValueError("this is a seed and its public key, so a signature would reveal the seed")
+    if expanded[:32] == keygen(prefix, multiply_base).public_key:
+        raise ValueError("this is a public key and its seed, so the scalar would be public")
     return KeyPair(s, prefix, public_key)
 
 

@@ -6,21 +6,29 @@
 C programs must treat it as opaque: the layout may change in any release.
 """
 
+import hashlib
 import struct
 
 from . import checksum
 from .ed25519 import KeyPair
 from .protected import randomness, xor
-from .scalar import L, decode
+from .scalar import L, decode, encode
 
 _FIELDS = struct.Struct("80s32s32s32s")
 KEYPAIR_BYTES = _FIELDS.size + checksum.CHUNK_BYTES
 
 
+def checksum_key(fields: bytes) -> int:
+    """It is secret, so nobody can choose a change that passes: see keypair.h."""
+    scalar_shares, masked_prefix, prefix_mask, _ = _FIELDS.unpack_from(fields)
+    mixed = L ^ decode(scalar_shares[:16]) ^ decode(masked_prefix[16:]) ^ decode(prefix_mask[:16])
+    return int(mixed % 2**checksum.KEY_BITS)
+
+
 def _sealed(fields: bytes) -> bytes:
     # With zeros last, the key multiplies every field: a flipped bit cannot cancel one in the check.
     chunks = fields + bytes(checksum.CHUNK_BYTES)
-    value = checksum.absorb(checksum.START, L % 2**checksum.KEY_BITS, chunks)
+    value = checksum.absorb(checksum.START, checksum_key(fields), chunks)
     return fields + (value % 2**128).to_bytes(checksum.CHUNK_BYTES, "little")
 
 
@@ -33,14 +41,26 @@ def unmasked(scalar_shares: bytes) -> int:
     return decode(scalar_shares[:40]) - decode(scalar_shares[40:])
 
 
-def pack(key: KeyPair, entropy: bytes | None = None) -> bytes:
-    """The masks come from the entropy of a protected call. Without any, they are 0."""
-    mask, prefix_mask = 0, bytes(32)
-    if entropy is not None:
-        drawn = randomness(entropy)
-        mask, prefix_mask = drawn.mask, drawn.hedge
+def _packed(key: KeyPair, mask: int, prefix_mask: bytes) -> bytes:
     prefix_shares = xor(key.prefix, prefix_mask), prefix_mask
     return _sealed(_FIELDS.pack(shares(key.scalar, mask), *prefix_shares, key.public_key))
+
+
+def pack(key: KeyPair, entropy: bytes | None = None) -> bytes:
+    """The masks come from the entropy of a protected call. Without any, they are 0."""
+    plain = _packed(key, 0, bytes(32))
+    return plain if entropy is None else refreshed(plain, entropy)
+
+
+def pack_imported(key: KeyPair) -> bytes:
+    """A hash masks the prefix, so that no pattern in the secrets reaches the checksum's key."""
+    return _packed(key, 0, hashlib.sha512(encode(key.scalar) + key.prefix).digest()[:32])
+
+
+def refreshed(data: bytes, entropy: bytes) -> bytes:
+    """The scalar gets a new mask. The prefix's new mask joins its old one."""
+    key, drawn = unpack(data), randomness(entropy)
+    return _packed(key, drawn.mask, xor(_FIELDS.unpack_from(data)[2], drawn.hedge))
 
 
 def unpack(data: bytes) -> KeyPair:

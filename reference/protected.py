@@ -75,6 +75,12 @@ def xor(a: bytes, b: bytes) -> bytes:
     return bytes(x ^ y for x, y in zip(a, b, strict=True))
 
 
+def hedged_opening(prefix: bytes, hedge: bytes, dom: bytes = b"") -> bytes:
+    """What the nonce's hash takes before the message. It gives the prefix, whatever the hedge."""
+    spread = xor(hedge, xor(hedge[4:] + hedge[:4], hedge[8:] + hedge[:8]))
+    return b"em4hedge" + dom + xor(prefix, hedge) + spread
+
+
 @dataclass(frozen=True)
 class Multiplication:
     """`blinded` is what the comb or the ladder reads, and `bits` is how much of it."""
@@ -126,11 +132,11 @@ def trace_sign(
     options: Options = DEFAULT_OPTIONS,
     dom: bytes = b"",
 ) -> Signing:
-    """Signs as Ed25519 does, with prefix xor Z for the prefix. That is as secret as the prefix."""
+    """Signs as Ed25519 does, but for the nonce, which is hedged."""
     ed25519.check_variant(message, dom)
     drawn = randomness(entropy, options)
     prefix = xor(key.prefix, drawn.hedge)
-    nonce = scalar.from_hash(dom + prefix + message)
+    nonce = scalar.from_hash(hedged_opening(key.prefix, drawn.hedge, dom) + message)
     commitment = multiply_base(nonce, drawn, options)
     R = bytes(commitment.point)
     k = ed25519.challenge(R, key.public_key, message, dom)

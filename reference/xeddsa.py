@@ -2,6 +2,7 @@
 
 Verification ends in `ed25519.verify`, whose rules are stricter than the specification's: they also
 refuse an S from l up, and an A or an R of small order. No honest signer makes those.
+As in libsignal, the top bit of the signature is the sign bit of A.
 """
 
 from . import comb, ed25519, scalar
@@ -51,5 +52,8 @@ def verify(
 ) -> bool:
     if len(public_key) != 32 or scalar.decode(public_key) >= P:
         return False
-    A = convert_mont(Fe.from_bytes(public_key))
-    return ed25519.verify(signature, A, message, equation=equation)
+    if len(signature) != 64:
+        return False
+    sign, S = divmod(scalar.decode(signature[32:]), 2**255)
+    A = scalar.encode(scalar.decode(convert_mont(Fe.from_bytes(public_key))) + 2**255 * sign)
+    return ed25519.verify(signature[:32] + scalar.encode(S), A, message, equation=equation)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ed25519m4.backends.base import Argument, Backend
 from ed25519m4.build import AS_SHIPPED, Build
 from ed25519m4.errors import Error
-from ed25519m4.profiles import Profile
+from ed25519m4.profiles import Profile, profile_named
 
 __all__ = ["BACKENDS", "Argument", "Backend", "open_backend"]
 
@@ -24,7 +24,7 @@ BACKENDS = {
 
 def open_backend(
     name: str,
-    profile: Profile = AS_SHIPPED,
+    profile: str | Profile = AS_SHIPPED,
     *,
     source: str | Path | None = None,
     compiler: str | None = None,
@@ -41,7 +41,7 @@ def open_backend(
         raise Error(f"there is no backend {name!r}: choose from {', '.join(BACKENDS)}")
     module, class_name = BACKENDS[name]
     folder = None if source is None else Path(source)
-    build = Build(profile, folder, compiler, optimization, cpu, tuple(defines))
+    build = Build(profile_named(profile), folder, compiler, optimization, cpu, tuple(defines))
     if name == "host" and (source is not None or build.is_checked) and sys.platform == "linux":
         module, class_name = "host_process", "HostProcessBackend"
     constructor = getattr(import_module(f"{__name__}.{module}"), class_name)

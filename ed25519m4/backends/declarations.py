@@ -23,8 +23,8 @@ HEADERS = (
     "src/curve/blinding.h",
     "src/curve/conversions.h",
     "src/curve/equation.h",
-    "src/protocol/sign.h",
 )
+_HOST_HEADER = "harness/immutable.h"
 SEGMENT = "ed25519m4_segment"
 
 _PROTOTYPE = re.compile(r"^(\w+)\s(\w+)\(([^()]*)\);", re.MULTILINE)
@@ -104,8 +104,8 @@ class Declarations:
 
 def declarations(source: Path | None = None) -> Declarations:
     """The declarations of the library, or of an edited copy."""
-    headers = (Path(source or NATIVE, name).read_bytes() for name in HEADERS)
-    return _parse("\n".join(map(as_text, headers)))
+    paths = [*(Path(source or NATIVE, name) for name in HEADERS), NATIVE / _HOST_HEADER]
+    return _parse("\n".join(as_text(path.read_bytes()) for path in paths))
 
 
 @cache

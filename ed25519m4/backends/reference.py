@@ -99,7 +99,7 @@ def _fill_x25519(out: memoryview, compute: Callable[[bytes], bytes], key: bytes)
 
 
 class _Library(ReferenceStreams):
-    """The functions of ed25519m4.h, equation.h and sign.h."""
+    """The functions of ed25519m4.h, equation.h and immutable.h."""
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
@@ -139,7 +139,7 @@ class _Library(ReferenceStreams):
         wipe(key)
         wipe(public_key)
         pair = _unless_unusable(ed25519.import_expanded, expanded, self._multiply_base)
-        key[:], public_key[:] = keypair.pack(pair), pair.public_key
+        key[:], public_key[:] = keypair.pack_imported(pair), pair.public_key
         return 0
 
     def ed25519m4_wipe_keypair(self, key: memoryview) -> None:
@@ -272,7 +272,7 @@ class _Library(ReferenceStreams):
         return 0
 
     def ed25519m4_refresh_keypair(self, key: memoryview, entropy: bytes) -> int:
-        key[:] = keypair.pack(opened(bytes(key)), entropy)
+        key[:] = _unless_unusable(keypair.refreshed, bytes(key), entropy)
         return 0
 
     def ed25519m4_sign_protected(

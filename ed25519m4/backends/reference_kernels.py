@@ -63,7 +63,7 @@ def _store_point(out: memoryview, point: Point) -> None:
 
 
 def _unscanned(table: bytes, group: int) -> bytes:
-    """The entries of a scanned table, by the sums that tables.h describes."""
+    """The entries of a scanned table, by the sums that em4_tables.h describes."""
     rows = list(struct.iter_unpack(f"<{group}I", table))
     words = [
         sum(row[m] for m in range(group) if m & index == m) % 2**32

@@ -149,8 +149,10 @@ class _Signer:
 
 def _started(key: bytes, variant: int, context: bytes, entropy: bytes | None) -> bytes:
     dom, pair = dom_of(variant, context), opened(key)
-    hedge = protected.randomness(entropy).hedge if entropy else bytes(32)
-    nonce_hash = _updated(_FRESH_HASH, dom + protected.xor(pair.prefix, hedge))
+    opening = dom + pair.prefix
+    if entropy:
+        opening = protected.hedged_opening(pair.prefix, protected.randomness(entropy).hedge, dom)
+    nonce_hash = _updated(_FRESH_HASH, opening)
     first_pass = (1, bool(entropy), variant, nonce_hash, _FRESH_HASH)
     return bytes(_Signer(*first_pass, b"", b"", b"", pair.public_key, context))
 

@@ -60,7 +60,7 @@ class Targets:
 
 
 _STACK = {"keygen": 1152, "sign": 1152, "verify": 2048, "x25519": 512}
-_PROTECTED_STACK = {name: 2560 for name in OPERATIONS if name.endswith("_protected")}
+_PROTECTED_STACK = {name: 3072 for name in OPERATIONS if name.endswith("_protected")}
 
 # At zero wait states.
 _TARGETS = {
@@ -74,15 +74,15 @@ _TARGETS = {
             "x25519_public": 126_000,
             "xeddsa_sign": 290_000,
             "xeddsa_verify": 370_000,
-            "keygen_protected": 400_000,
-            "sign_protected": 300_000,
+            "keygen_protected": 415_000,
+            "sign_protected": 312_000,
             "verify_protected": 720_000,
             "x25519_protected": 700_000,
             "sha512": 66,
             "sign_long": 150,
         },
         stack=_STACK | _PROTECTED_STACK,
-        flash={"common": 36 * KB, "verify": 20 * KB},
+        flash={"common": 37 * KB, "verify": 20 * KB},
     ),
     "cacheless": Targets(
         cycles={
@@ -92,8 +92,8 @@ _TARGETS = {
             "verify_prepared": 145_000,
             "x25519": 405_000,
             "x25519_public": 72_000,
-            "keygen_protected": 300_000,
-            "sign_protected": 208_000,
+            "keygen_protected": 312_000,
+            "sign_protected": 212_000,
             "x25519_protected": 700_000,
             "sha512": 66,
             "sign_long": 150,
@@ -110,7 +110,7 @@ _TARGETS = {
             "sign_protected": 290_000,
         },
         stack={},
-        flash={"common": 20 * KB},
+        flash={"common": 21 * KB},
     ),
     "small": Targets(
         cycles={
@@ -121,7 +121,7 @@ _TARGETS = {
             "sha512": 100,
         },
         stack=_STACK | {"verify": 1400},
-        flash={"common": 9 * KB, "verify": 5400, "verify_protected": 5900},
+        flash={"common": 19 * KB // 2, "verify": 5400, "verify_protected": 5900},
     ),
 }
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ed25519m4.options import macro_number
 from ed25519m4.paths import NATIVE as NATIVE
-from ed25519m4.profiles import PROFILES, Profile
+from ed25519m4.profiles import PROFILES, Profile, profile_named
 
 COMPILERS = ("gcc", "clang")
-OPTIMIZATIONS = ("0", "1", "s", "2", "3")
+OPTIMIZATIONS = ("0", "g", "1", "s", "z", "2", "3")
 _CHECKED = "ED25519M4_CHECKED"
 
 # Stands for the options that a build's `source` ships with, and for `default` without a source.
@@ -44,7 +44,7 @@ class Build:
     def __post_init__(self) -> None:
         # A worker in another process may have another working folder.
         source = None if self.source is None else Path(self.source).absolute()
-        profile = self.profile
+        profile = profile_named(self.profile)
         if profile is AS_SHIPPED:
             profile = _shipped_profile(source) if source else PROFILES["default"]
         others = tuple(define for define in self.defines if not option_macros([define]))
@@ -59,7 +59,7 @@ class Build:
 
     @property
     def is_checked(self) -> bool:
-        """Whether it asserts the contracts of native/src/contracts.h."""
+        """Whether it asserts the contracts of native/src/em4_contracts.h."""
         return _CHECKED in self.defines or f"{_CHECKED}=1" in self.defines
 
     def checked(self) -> "Build":

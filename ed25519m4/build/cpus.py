@@ -33,7 +33,7 @@ class Cpu:
     unicorn: str | None
     board: Board | None = None
     fpu: str | None = None  # that it may have, as a name for -mfpu
-    # Whether its long multiplies take constant time. The library decides the same in config.h.
+    # Whether its long multiplies take constant time. The library decides the same in em4_config.h.
     trusted_multiplier: bool = False
     timing_model: str = "cortex-m4"  # the core by whose rules its cycles are counted
 

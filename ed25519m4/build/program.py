@@ -10,12 +10,12 @@ from pathlib import Path, PurePosixPath
 from shutil import copyfile
 from tempfile import TemporaryDirectory
 
-from ed25519m4.build import Build
+from ed25519m4.build import NATIVE, Build
 from ed25519m4.build.assembler import located_error
 from ed25519m4.build.cache import cached, fingerprint
 from ed25519m4.build.toolchain import Toolchain, host_toolchain, run_tool
 from ed25519m4.errors import BuildError
-from ed25519m4.export.library import library_files
+from ed25519m4.export.library import library_files, read_files
 from ed25519m4.export.source import source_files
 
 Files = Mapping[str, bytes]
@@ -146,6 +146,7 @@ class Program:
 def host_program(build: Build, harness: Files) -> Program:
     """The library with its portable kernels, and any further files."""
     files = {path: data for path, data in library_sources(build).items() if path[-2:] != ".S"}
+    files |= read_files(NATIVE, ["harness/immutable.[ch]"])
     flags = [*library_flags(build), "-fno-semantic-interposition"]
     return Program(host_toolchain(), {**files, **harness}, flags)
 

@@ -131,7 +131,7 @@ def amalgamation(files: Mapping[str, bytes]) -> dict[str, bytes]:
     bodies = {
         HEADER: f"/*\n{files['LICENSE'].decode()}*/\n\n{texts[OPTIONS_HEADER]}\n"
         f"#ifndef __ASSEMBLER__\n{texts[_PUBLIC_HEADER]}#endif\n",
-        C_SOURCE: _C_START + _joined(texts, ".c", '#include "compiler.h"\n') + _END_OF_SOURCE,
+        C_SOURCE: _C_START + _joined(texts, ".c", '#include "em4_compiler.h"\n') + _END_OF_SOURCE,
         ASSEMBLY: f'#include "{HEADER}"\n' + _joined(texts, ".S", assembly_start),
     }
     notice = f"/* ed25519m4 {__version__}, joined by `ed25519m4 export --amalgamated`. */\n"

@@ -28,8 +28,8 @@ _MISREAD = f"The compiler sees other options than the plain #define lines of {OP
 
 
 def has_earlier_layout(folder: Path) -> bool:
-    """Release 0.1.0 had most of its sources directly in src/."""
-    return (folder / OPTIONS_HEADER).is_file() and not (folder / "src/kernels").is_dir()
+    """Releases up to 0.2.0 had other names for the headers directly in src/."""
+    return (folder / OPTIONS_HEADER).is_file() and not (folder / "src/em4_config.h").is_file()
 
 
 def is_amalgamated(folder: Path) -> bool:
@@ -55,7 +55,7 @@ def _check_folder(folder: Path) -> None:
             raise Error(f"{folder} is not a copy of the library: it has no {name}")
     if has_earlier_layout(folder):
         raise Error(
-            f"{folder} has the layout of an earlier release, with no src/kernels/. `{export}` "
+            f"{folder} has the layout of an earlier release, with no src/em4_config.h. `{export}` "
             "updates it, or names the files whose edits you must carry over first"
         )
 
@@ -100,5 +100,5 @@ def source_files(folder: Path, profile: Profile) -> dict[str, bytes]:
         files[OPTIONS_HEADER] = header + "".join(overrides).encode()
     # An #if, or a #define in another header, could mislead the reading above. The oracles and the
     # report would then be for another library, so the compiler has the last word.
-    expected = f'#include "config.h"\n{c_text.guard(profile.macros(), _MISREAD)}\n'
+    expected = f'#include "em4_config.h"\n{c_text.guard(profile.macros(), _MISREAD)}\n'
     return files | {"src/expected_options.c": expected.encode()}

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from ed25519m4.backends import BACKENDS
 from ed25519m4.build import Build
 from ed25519m4.errors import Error
 from ed25519m4.fuzz.draw import Draw
@@ -18,6 +19,7 @@ from ed25519m4.outputs import Output, make_folder
 from ed25519m4.profiles import Profile
 
 FORMAT = 1
+MOST_BYTES = 1 << 24  # of a file; the fuzzer's largest has under a hundredth of that
 ANY_LENGTH = ("message", "context")  # every other byte string has one length
 
 # How an oracle refuses inputs that shrinking or an edit took outside the operation's contract.
@@ -128,8 +130,12 @@ def _read(name: str, value: Any, sample: Value) -> Value:
 
 def load(path: Path) -> tuple[Case, str, Build]:
     """A saved case, with its backend and its build."""
+    with path.open("rb") as file:
+        content = file.read(MOST_BYTES + 1)
     try:
-        document = json.loads(path.read_bytes())
+        if len(content) > MOST_BYTES:
+            raise ValueError(f"it is larger than {MOST_BYTES:,} bytes")
+        document = json.loads(content)
         if document["format"] != FORMAT:
             raise ValueError(f"it has format {document['format']}, and this version reads {FORMAT}")
         fields = {**document["build"], "profile": Profile(**document["build"]["profile"])}
@@ -137,8 +143,10 @@ def load(path: Path) -> tuple[Case, str, Build]:
         (sample,) = generate(operation, build.profile, 0, 1)
         inputs = {n: _read(n, document["inputs"][n], like) for n, like in sample.inputs.items()}
         case = Case(operation, inputs, _number("placement", document["placement"]))
-        return case, str(document["backend"]), build
+        backend, able = str(document["backend"]), OPERATIONS[operation].backends
+        # Only the host has some operations, wherever their case was found.
+        return case, "host" if backend in BACKENDS and backend not in able else backend, build
     except KeyError as error:
         raise Error(f"{path} is not a saved case: {error} is missing or unknown") from None
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise Error(f"{path} is not a saved case: {error}") from None

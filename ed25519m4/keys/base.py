@@ -11,7 +11,7 @@ from cryptography.utils import Buffer
 from ..backends import Argument, Backend, open_backend
 from ..backends.codes import ENTROPY_BYTES, ERROR_FAULT
 from ..errors import Error, InvalidValueError
-from ..profiles import PROFILES, Profile
+from ..profiles import Profile, profile_named
 from .buffers import sized
 
 if TYPE_CHECKING:
@@ -52,12 +52,7 @@ def _backend(backend: str | Backend, profile: str | Profile | None) -> Backend:
         if profile is not None:
             raise InvalidValueError("an open backend has its own profile: leave out profile=")
         return backend
-    if not isinstance(profile, Profile):
-        if profile is not None and profile not in PROFILES:
-            raise InvalidValueError(
-                f"there is no profile {profile!r}: choose from {', '.join(PROFILES)}"
-            )
-        profile = PROFILES[profile or "default"]
+    profile = profile_named("default" if profile is None else profile)
     # Looking first keeps one thread's build from holding up the keys of the others.
     if shared := _opened.get((backend, profile)):
         return shared

@@ -22,6 +22,7 @@ from ed25519m4.meter import Meter, metered
 from ed25519m4.meter.chips import Chip
 
 DEFAULT_SECRETS = 16
+MOST_SECRETS = 1000
 
 _MEANINGS = {
     Difference.FLOW: ("branch", "the instruction flow depends on a secret"),
@@ -172,7 +173,7 @@ def check(
     chip: Chip | None = None,
 ) -> list[Verdict]:
     """Runs each of the calls on `count` secrets, from the flash of the chip just as it is given."""
-    if count < 2:
-        raise Error(f"it takes 2 secrets or more to compare runs, not {count}")
+    if not 2 <= count <= MOST_SECRETS:
+        raise Error(f"it takes 2 secrets or more, up to {MOST_SECRETS:,}, and not {count:,}")
     with backend.lock:
         return [_check_call(backend, call, count, seed, chip) for call in calls]

@@ -1,4 +1,4 @@
-"""What the predicates of native/src/contracts.h say. A test compares each with its C."""
+"""What the predicates of native/src/em4_contracts.h say. A test compares each with its C."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

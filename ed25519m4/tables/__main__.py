@@ -18,7 +18,7 @@ def fresh_files() -> dict[Path, str]:
     profile = PROFILES["default"]
     return {
         **{NATIVE / "src/tables" / name: text for name, text in generated_files(profile).items()},
-        NATIVE / "src/option_checks.h": option_checks(),
+        NATIVE / "src/em4_option_checks.h": option_checks(),
         NATIVE / KCONFIG: kconfig(profile),
         NATIVE / "zephyr/options.cmake": cmake_definitions(),
         _PAGE: with_option_tables(_PAGE.read_text("utf-8")),

@@ -1,4 +1,4 @@
-"""Turns the reference's points into the words that native/src/tables.h describes."""
+"""Turns the reference's points into the words that native/src/em4_tables.h describes."""
 
 from collections.abc import Iterable, Sequence
 

@@ -9,7 +9,7 @@ from ..reference.scalar import L
 from . import c_text, prepared
 from .layout import comb_words, indexed_words, words
 
-_INCLUDE = '#include "../tables.h"'
+_INCLUDE = '#include "../em4_tables.h"'
 _OTHER_OPTIONS = (
     "This table was generated for other options: run ed25519m4 export with the new ones"
 )

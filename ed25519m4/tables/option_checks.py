@@ -50,7 +50,7 @@ def _protection_check(option: Option) -> str:
 def option_checks() -> str:
     options = [*OPTIONS.values(), *BUILD_SWITCHES]
     return c_text.source_file(
-        "Refuses a value that an option cannot have. Only config.h includes this.",
+        "Refuses a value that an option cannot have. Only em4_config.h includes this.",
         _SPELLINGS,
         "\n".join(map(_default, BUILD_SWITCHES)),
         "\n".join(map(_value_check, options)),

@@ -26,11 +26,12 @@ extern "C" {
 #define ED25519M4_ERROR_FAULT -4      /* a protected call found a fault in its own work */
 #define ED25519M4_ERROR_MESSAGE -5    /* the message changed, or a digest does not have 64 bytes */
 #define ED25519M4_ERROR_ORDER -6      /* a signer's calls came out of order, or after an error */
+#define ED25519M4_ERROR_ENTROPY -7    /* a protected call's entropy is a null pointer */
 
 /* ---- Ed25519 ---- */
 
 /* Secret, and opaque: only a keygen or import call may fill it. It carries a checksum, so a key
- * pair that is damaged, half written or wiped signs nothing. */
+ * pair that is damaged, tampered with, half written or wiped signs nothing. */
 typedef struct {
     uint32_t opaque[48];
 } ed25519m4_keypair;
@@ -41,13 +42,13 @@ void ed25519m4_wipe_keypair(ed25519m4_keypair *key);
 /* For a key that has no seed. `expanded` is the scalar, then the prefix. The scalar is any 256-bit
  * number, and is not clamped again. The prefix must be secret and serve no other scalar, or
  * signatures reveal the key. ED25519M4_ERROR_PUBLIC_KEY refuses a scalar that is 0 mod l, a prefix
- * that is zeros or the public key, and libsodium's 64 bytes: a seed, then its public key. */
+ * that is zeros or the public key, and a seed with its public key, in either order. */
 ED25519M4_MUST_CHECK int ed25519m4_import_expanded(ed25519m4_keypair *key, uint8_t public_key[32],
                                                    const uint8_t expanded[64]);
 
 /* Reads the message twice, and gives ED25519M4_ERROR_MESSAGE if it changed in between. */
-int ed25519m4_sign(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
-                   size_t length);
+ED25519M4_MUST_CHECK int ed25519m4_sign(uint8_t signature[64], const ed25519m4_keypair *key,
+                                        const uint8_t *message, size_t length);
 
 typedef struct {
     const uint8_t *data;
@@ -55,8 +56,9 @@ typedef struct {
 } ed25519m4_segment;
 
 /* Signs the concatenation of the segments. */
-int ed25519m4_sign_segments(uint8_t signature[64], const ed25519m4_keypair *key,
-                            const ed25519m4_segment *segments, size_t count);
+ED25519M4_MUST_CHECK int ed25519m4_sign_segments(uint8_t signature[64],
+                                                 const ed25519m4_keypair *key,
+                                                 const ed25519m4_segment *segments, size_t count);
 
 /* Accepts when S < l, A and R are canonical encodings of points that are not of small order, and
  * [S]B = R + [k]A without the cofactor. Every refusal is ED25519M4_ERROR_SIGNATURE. */
@@ -178,7 +180,7 @@ ED25519M4_MUST_CHECK int ed25519m4_verify_final_prepared(ed25519m4_verifier *ver
 /* ---- X25519 ----
  * A secret of 32 zeros is a wiped one, and gives ED25519M4_ERROR_PUBLIC_KEY. */
 
-int ed25519m4_x25519_public(uint8_t public_key[32], const uint8_t secret[32]);
+ED25519M4_MUST_CHECK int ed25519m4_x25519_public(uint8_t public_key[32], const uint8_t secret[32]);
 
 /* A peer of small order gives ED25519M4_ERROR_PUBLIC_KEY. */
 ED25519M4_MUST_CHECK int ed25519m4_x25519(uint8_t shared[32], const uint8_t secret[32],
@@ -187,7 +189,8 @@ ED25519M4_MUST_CHECK int ed25519m4_x25519(uint8_t shared[32], const uint8_t secr
 /* The X25519 keys that libsodium derives from Ed25519 keys. A key pair that would sign nothing, or
  * a public key that fails ed25519m4_check_public_key, gives ED25519M4_ERROR_PUBLIC_KEY. An imported
  * scalar gives the clamped secret that has the same public key, or that error if there is none. */
-int ed25519m4_secret_key_to_x25519(uint8_t secret[32], const ed25519m4_keypair *key);
+ED25519M4_MUST_CHECK int ed25519m4_secret_key_to_x25519(uint8_t secret[32],
+                                                        const ed25519m4_keypair *key);
 ED25519M4_MUST_CHECK int ed25519m4_public_key_to_x25519(uint8_t x25519_public_key[32],
                                                         const uint8_t public_key[32]);
 
@@ -199,7 +202,8 @@ ED25519M4_MUST_CHECK int ed25519m4_xeddsa_sign(uint8_t signature[64],
                                                const uint8_t *message, size_t length,
                                                const uint8_t random[64]);
 
-/* Refuses a key that is not below p, and then applies the rules of ed25519m4_verify. */
+/* Refuses a key that is not below p, and then applies the rules of ed25519m4_verify. As in
+ * libsignal, the signature's top bit is the sign of the Edwards key. */
 ED25519M4_MUST_CHECK int ed25519m4_xeddsa_verify(const uint8_t signature[64],
                                                  const uint8_t x25519_public_key[32],
                                                  const uint8_t *message, size_t length);
@@ -222,7 +226,7 @@ ED25519M4_MUST_CHECK ed25519m4_verdict ed25519m4_verify_protected(const uint8_t 
 
 /* For any variant, a prepared key or a message in pieces: take two verifiers from init to their
  * final calls, each in a pass of its own over the message, and then call this once. The verdict is
- * good if both accepted. */
+ * good if both accepted, and neither has had an update since. */
 ED25519M4_MUST_CHECK ed25519m4_verdict ed25519m4_verdict_protected(ed25519m4_verifier *first,
                                                                    ed25519m4_verifier *second);
 

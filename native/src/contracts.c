@@ -1,8 +1,8 @@
-/* The predicates of contracts.h. They call nothing that they are used to check. */
-#include "contracts.h"
+/* The predicates of em4_contracts.h. They call nothing that they are used to check. */
+#include "em4_contracts.h"
 
-#include "compiler.h"
-#include "tables.h"
+#include "em4_compiler.h"
+#include "em4_tables.h"
 
 #if ED25519M4_CHECKED
 

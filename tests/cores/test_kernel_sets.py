@@ -1,11 +1,9 @@
 """A kernel set has what its header claims, and the portable C fills in the rest."""
 
-import pytest
 from support import assert_agrees
 
 from ed25519m4.build import Build
 from ed25519m4.build.image import Firmware
-from ed25519m4.errors import BuildError
 
 HEADER = "src/kernels/armv7em/armv7em.h"
 
@@ -17,12 +15,7 @@ def without(planted, *kernels):
 
 
 def test_assembly_and_c_work_together(planted):
-    build = without(planted, "LADDER", "WALK", "SHA512", "WIPE")
+    build = without(planted, "LADDER", "WALK", "SHA512")
     symbols = Firmware.of(build).link(["ed25519m4_x25519"]).symbols
     assert "em4_limbs_mul" in symbols and "em4_half_batch" in symbols
     assert_agrees(["qemu-user"], build)
-
-
-def test_a_wipe_that_would_miss_the_portable_kernels_frames_is_refused(planted):
-    with pytest.raises(BuildError, match="may claim the wipe only with all the kernels"):
-        Firmware.of(without(planted, "LADDER")).link(["ed25519m4_x25519"])

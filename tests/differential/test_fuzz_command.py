@@ -126,3 +126,8 @@ def test_bad_options_are_one_line(capsys, words, cause):
     assert main(["fuzz", *words.split()]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def test_an_endless_file_is_refused_quickly(capsys):
+    assert main(["fuzz", "--replay", "/dev/zero"]) == 2
+    assert "it is larger than" in capsys.readouterr().err

@@ -124,9 +124,7 @@ def with_wipe(planted):
     """A library whose em4_wipe_stack is the given assembly."""
 
     def build(code):
-        source, _ = planted(
-            "src/kernels/armv7em/wipe.S", "#if EM4", "#define em4_wipe_stack unused\n#if EM4"
-        )
+        source, _ = planted("src/kernels/wipe.S", "#ifdef __arm__", "#if 0")
         (source / "src/kernels/armv7em/planted.S").write_text(f"{KERNEL}{code}\n")
         return Build(source=source)
 

@@ -100,3 +100,14 @@ def test_iterated_x25519(backends, name):
         k, u = call("ed25519m4_x25519", OUT, k, u)[1], k
         seen[iteration] = k
     assert (seen[1], seen[1000]) == (results[1], results[1000])
+
+
+def test_xeddsa_takes_the_sign_of_the_key_from_the_signature(call):
+    """Made by libsignal, which never negates its scalar."""
+    key = bytes.fromhex("5dfedd3b6bd47f6fa28ee15d969d5bb0ea53774d488bdaf9df1c6e0124b3ef22")
+    signature = bytes.fromhex(
+        "179b168228032300d3a2d3e7bd79ed584a72efed4cba67c7bebb2e787d2a9681"
+        "ccc0c633d6b2d4e089a95f1bd8e3a1fa92d8303b5e545957a4d6ba586a46398b"
+    )
+    assert call("ed25519m4_xeddsa_verify", signature, key, b"prekey", 6) == [0]
+    assert call("ed25519m4_xeddsa_verify", signature[:63] + b"\x0b", key, b"prekey", 6) == [-1]

@@ -72,7 +72,7 @@ def test_a_plain_makefile_builds_it_for_other_cores(cpu, tmp_path):
 
 
 NEW_C = """\
-#include "../compiler.h"
+#include "../em4_compiler.h"
 
 #define SIZE NUMBER
 

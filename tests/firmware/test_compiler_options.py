@@ -109,3 +109,13 @@ def test_what_is_unsupported_is_a_clear_error(compiler, flags, complaint):
         assert done.returncode and re.search(f"error: .*{complaint}", done.stderr)
     else:
         assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    "description", ["gcc s small m0plus -fhosted", "clang z small m4 -mno-unaligned-access"]
+)
+def test_a_build_for_size_needs_only_memcpy_and_memset(description):
+    compiler, level, profile, core, flag = description.split()
+    build = Build(PROFILES[profile], None, compiler, level, f"cortex-{core}")
+    image = firmware({}, build, [flag], support=()).link(PUBLIC_CALLS)
+    assert set(PUBLIC_CALLS) <= image.symbols.keys()

@@ -38,6 +38,14 @@ def test_arduino_builds_the_example_sketch(tmp_path):
     assert "em4_assembly_flags" in Image(build / "sketch.elf").symbols
 
 
+def test_no_header_on_a_users_include_path_has_a_common_name():
+    """Arduino and PlatformIO add src/, where a config.h would hide another library's."""
+    headers = [
+        x for pattern in ("include/*", "src/*.*", "ports/*/*.h") for x in NATIVE.glob(pattern)
+    ]
+    assert [x.name for x in headers if not x.name.startswith(("ed25519m4", "em4_"))] == []
+
+
 def install_scons(core):
     """PlatformIO would download it. This hands it the one that pip installed."""
     package = core / "packages/tool-scons"

@@ -1,19 +1,32 @@
 """Mistakes that firmware makes with keys and memory. None leaks a key or passes a forgery."""
 
+import re
 from collections import Counter
 from dataclasses import replace
+from hashlib import sha512
 from itertools import permutations
 
 import pytest
 from nacl.signing import SigningKey
+from programs import call_with_buffers
 from unicorn import UC_HOOK_CODE, UC_HOOK_MEM_READ
 
 from ed25519m4.backends import open_backend
-from ed25519m4.backends.codes import ERROR_MESSAGE, ERROR_PUBLIC_KEY, ERROR_SIGNATURE, PLAIN
+from ed25519m4.backends.codes import (
+    ERROR_ENTROPY,
+    ERROR_MESSAGE,
+    ERROR_PUBLIC_KEY,
+    ERROR_SIGNATURE,
+    PLAIN,
+    VERIFIED,
+)
 from ed25519m4.backends.machine import ARENA
+from ed25519m4.build import NATIVE
 from ed25519m4.keys.base import KEYPAIR_BYTES, SIGNER_BYTES, VERIFIER_BYTES
 from ed25519m4.listing.thumb import register_id
 from ed25519m4.profiles import PROFILES
+from ed25519m4.reference.keypair import checksum_key
+from ed25519m4.reference.scalar import L, decode, encode
 from ed25519m4.tables.prepared import prepared_key_bytes
 
 SEED, MESSAGE, ENTROPY = bytes(range(32)), b"unlock", bytes(range(128))
@@ -82,10 +95,11 @@ def test_no_two_flipped_bits_of_one_column_cancel(backends, name):
             )
 
 
-def test_a_seed_and_its_public_key_are_not_imported_as_an_expanded_key(backend):
+@pytest.mark.parametrize("pair", [SEED + PUBLIC_KEY, PUBLIC_KEY + SEED], ids=["seed", "public key"])
+def test_a_seed_and_its_public_key_are_not_imported_as_an_expanded_key(backend, pair):
     public_key = bytearray(b"\xaa" * 32)
     call = "ed25519m4_import_expanded"
-    assert refused(backend, call, KEYPAIR_BYTES, public_key, SEED + PUBLIC_KEY)
+    assert refused(backend, call, KEYPAIR_BYTES, public_key, pair)
     assert public_key == bytes(32)
 
 
@@ -251,3 +265,88 @@ def test_a_table_that_reads_as_zeros_passes_no_forgery(profile):
         backend.machine.engine.mem_write(backend.image.symbols[table], zeros)
         verdict = backend.call("ed25519m4_verify", SIGNATURE, PUBLIC_KEY, b"forged", 6)
         assert verdict == ERROR_SIGNATURE
+
+
+def test_a_verdict_does_not_cover_what_comes_after_it(backend):
+    verifiers = bytearray(VERIFIER_BYTES), bytearray(VERIFIER_BYTES)
+    for verifier in verifiers:
+        backend.call("ed25519m4_verify_init", verifier, SIGNATURE, PUBLIC_KEY)
+        backend.call("ed25519m4_verify_update", verifier, MESSAGE, len(MESSAGE))
+        assert backend.call("ed25519m4_verify_final", verifier) == 0
+    assert backend.call("ed25519m4_verdict_protected", *map(bytearray, verifiers)) == VERIFIED
+    backend.call("ed25519m4_verify_update", verifiers[1], b"more", 4)
+    assert backend.call("ed25519m4_verdict_protected", *verifiers) != VERIFIED
+
+
+def test_a_change_that_cancels_under_a_public_checksum_key_is_refused(backend):
+    """Each chunk is multiplied by the key once more than the next."""
+    key = key_pair(backend)
+    at = key.index(PUBLIC_KEY)
+    for start, change in (at, 1), (at + 16, -(L % 2**124)):
+        key[start : start + 16] = encode((decode(key[start : start + 16]) + change) % 2**128)[:16]
+    assert_signs_nothing(backend, "ed25519m4_sign", key)
+
+
+@pytest.mark.parametrize("refreshed", [False, True])
+@pytest.mark.parametrize(
+    "expanded",
+    [SEED + bytes(16) + SEED[16:], SEED + SEED[:16] * 2, SEED[:16] * 4],
+    ids=["zeros", "the scalar's half", "one half throughout"],
+)
+def test_an_imported_key_with_a_pattern_still_notices_a_changed_message(
+    backends, expanded, refreshed
+):
+    call, key, signer = backends("host").call, bytearray(KEYPAIR_BYTES), bytearray(SIGNER_BYTES)
+    assert call("ed25519m4_import_expanded", key, bytearray(32), expanded) == 0
+    if refreshed:
+        assert call("ed25519m4_refresh_keypair", key, bytes(128)) == 0
+    assert checksum_key(key) not in (0, L % 2**124)
+    assert call("ed25519m4_sign_init", signer, key, PLAIN, None, 0) == 0
+    call("ed25519m4_sign_update", signer, b"pay 1" + bytes(32), 37)
+    assert call("ed25519m4_sign_rewind", signer) == 0
+    call("ed25519m4_sign_update", signer, b"pay 9" + bytes(32), 37)
+    assert call("ed25519m4_sign_final", bytearray(64), signer, key) == ERROR_MESSAGE
+
+
+def test_entropy_that_cancels_the_prefix_leaves_the_nonce_secret(backend):
+    """Were the nonce public, it would be the same for every key."""
+    commitments = set()
+    for seed in SEED, SEED[::-1]:
+        signature, entropy = bytearray(64), sha512(seed).digest()[32:] + bytes(96)
+        signing = bytes(key_pair(backend, seed)), MESSAGE, len(MESSAGE), entropy
+        assert backend.call("ed25519m4_sign_protected", signature, *signing) == 0
+        commitments.add(bytes(signature[:32]))
+    assert len(commitments) == 2
+
+
+def test_entropy_of_zeros_gives_no_nonce_of_a_plain_signature(backends):
+    backend, signature = backends("host"), bytearray(64)
+    signing = bytes(key_pair(backend)), MESSAGE, len(MESSAGE), bytes(128)
+    assert backend.call("ed25519m4_sign_protected", signature, *signing) == 0
+    for message in MESSAGE, bytes(32) + MESSAGE:
+        assert signature[:32] != SigningKey(SEED).sign(message).signature[:32]
+
+
+def test_no_protected_call_takes_null_entropy(backends):
+    """On a Cortex-M, address 0 can be read: it holds the vector table."""
+    machine, key = backends("unicorn").machine, key_pair(backends("host"))
+    for call, sizes, inputs in [
+        ("keygen_protected", (KEYPAIR_BYTES, 32), (SEED,)),
+        ("sign_protected", (64,), (key, MESSAGE, len(MESSAGE))),
+        ("sign_init_protected", (SIGNER_BYTES,), (key, PLAIN, 0, 0)),
+        ("x25519_protected", (32,), (SEED, BASE_U)),
+        ("refresh_keypair", (), (key,)),
+    ]:
+        outputs = [bytearray(b"\xaa" * size) for size in sizes]
+        status = call_with_buffers(machine, f"ed25519m4_{call}", *outputs, *inputs, 0)
+        assert (status, outputs) == (ERROR_ENTROPY, list(map(bytes, sizes))), call
+    assert key == key_pair(backends("host"))
+
+
+def test_firmware_has_no_way_to_sign_without_the_check_of_the_message(backends):
+    assert not [name for name in backends("unicorn").image.symbols if "immutable" in name]
+
+
+def test_every_call_that_can_fail_warns_if_its_status_is_ignored():
+    header = (NATIVE / "include/ed25519m4.h").read_text()
+    assert re.findall(r"(?m)^int\b.*", header) == []

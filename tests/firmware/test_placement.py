@@ -84,7 +84,7 @@ def test_a_value_that_is_passed_in_r12_is_noticed(planted):
     call = "    b.w     em4_wipe_and_leave"
     planted("src/kernels/armv7em/common.inc", call, f"    mov r12, r1\n{call}")
     entry = "BEGIN em4_wipe_and_leave"
-    source, _ = planted("src/kernels/armv7em/wipe.S", entry, f"{entry}\n    mov r1, r12")
+    source, _ = planted("src/kernels/armv7em/wipe_and_leave.S", entry, f"{entry}\n    mov r1, r12")
     assert scattered_mismatch(Build(compiler="clang", source=source))
 
 

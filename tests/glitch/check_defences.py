@@ -129,7 +129,7 @@ DEFENCES = {
     ),
     "the last look at the signature": (
         SIGNER,
-        "refuse_if_wiped(guard);\n    em4_wipe_stack(EM4_STEP_FRAMES);",
+        "refuse_if_wiped(guard);\n    em4_wipe_frames(EM4_STEP_FRAMES);",
         "(void)refuse_if_wiped;",
         f"{SIGN} --faults bit --visits 32 --compiler clang --functions {SIGNER}",
     ),

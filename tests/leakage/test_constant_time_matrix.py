@@ -7,7 +7,7 @@ import pytest
 from support import assert_no_leak
 
 from ed25519m4.backends.unicorn import UnicornBackend
-from ed25519m4.build import COMPILERS, OPTIMIZATIONS, Build
+from ed25519m4.build import COMPILERS, Build
 from ed25519m4.build.image import Firmware
 from ed25519m4.build.program import library_flags, library_sources
 from ed25519m4.build.toolchain import cross_toolchain
@@ -20,7 +20,7 @@ __attribute__((used)) void __stack_chk_fail(void) { __builtin_trap(); }
 """
 
 
-@pytest.mark.parametrize("level", OPTIMIZATIONS)
+@pytest.mark.parametrize("level", "01s23")
 @pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("name", PROFILES)
 def test_profile(name, compiler, level):
@@ -57,8 +57,8 @@ def test_unoptimized_portable_kernels():
 @pytest.mark.parametrize("name", ["default", "small"])
 def test_wipes_have_32_bytes_to_spare_under_flags_that_grow_frames(planted, name, compiler, flag):
     """The hard-float ABI also lets the compiler spill to FPU registers."""
-    planted("src/compiler.h", "((bytes) + 64)", "((bytes) + 32)")
-    source, _ = planted("src/compiler.h", "(bytes) (bytes)", "(bytes) ((bytes) - 32)")
+    planted("src/em4_compiler.h", "((bytes) + 64)", "((bytes) + 32)")
+    source, _ = planted("src/em4_compiler.h", "(bytes) (bytes)", "(bytes) ((bytes) - 32)")
     build = Build(PROFILES[name], source, compiler)
     firmware = Firmware(
         cross_toolchain(compiler, build.cpu, use_fpu=True),

@@ -60,7 +60,7 @@ def test_scanned_lookup_excuses_no_table(planted):
 
 
 def test_missing_wipe(planted):
-    source, _ = planted("src/protocol/exchange.c", "em4_wipe_stack(EM4_X25519_PUBLIC_FRAMES);", "")
+    source, _ = planted("src/protocol/exchange.c", "em4_wipe_frames(EM4_X25519_PUBLIC_FRAMES);", "")
     leaks = leaks_of(source)
     assert {leak.kind for leak in leaks} == {"stack", "register"}
     assert any(
@@ -70,14 +70,14 @@ def test_missing_wipe(planted):
 
 def test_a_refusal_that_skips_the_wipe(planted):
     """Whoever sends a peer of small order chooses this path."""
-    wipe = "em4_wipe_stack(EM4_X25519_FRAMES);"
+    wipe = "em4_wipe_frames(EM4_X25519_FRAMES);"
     source, _ = planted("src/protocol/exchange.c", wipe, f"if (!status) {wipe}")
     leaks = leaks_of(source, call="ed25519m4_x25519")
     assert "stack" in {leak.kind for leak in leaks}
     assert all("when it refuses a peer of small order" in str(leak) for leak in leaks)
 
 
-SIGNER, SIGN_WIPE = "src/protocol/signer.c", "em4_wipe_stack(EM4_SIGN_FRAMES);"
+SIGNER, SIGN_WIPE = "src/protocol/signer.c", "em4_wipe_frames(EM4_SIGN_FRAMES);"
 
 
 @pytest.mark.parametrize(
@@ -93,8 +93,8 @@ SIGNER, SIGN_WIPE = "src/protocol/signer.c", "em4_wipe_stack(EM4_SIGN_FRAMES);"
         (
             "sign_rewind",
             SIGNER,
-            "em4_wipe_stack(frames);",
-            "if (frames != EM4_SIGN_FRAMES) em4_wipe_stack(frames);",
+            "em4_wipe_frames(frames);",
+            "if (frames != EM4_SIGN_FRAMES) em4_wipe_frames(frames);",
             "for a plain signer",
         ),
         (
@@ -174,7 +174,7 @@ def test_secret_below_the_wipe(planted):
     [("mov r12, %0", "r12"), ("vmov s9, %0", "s9"), ("msr APSR_g, %0", "the flags")],
 )
 def test_secret_in_a_register(planted, instruction, place):
-    wipe = "em4_wipe_stack(EM4_X25519_PUBLIC_FRAMES);"
+    wipe = "em4_wipe_frames(EM4_X25519_PUBLIC_FRAMES);"
     fault = f'__asm__ volatile("{instruction}; movs %0, #0" : "+l"(word));'
     source, _ = planted(
         "src/protocol/exchange.c", wipe, f"{wipe} uint32_t word = secret[3] << 16; {fault}"
@@ -196,6 +196,7 @@ def test_command_fails_on_a_leak(planted, capsys):
     assert f"{line} (em4_scalar_clamp): the instruction flow" in capsys.readouterr().out
 
 
-def test_command_refuses_a_single_secret(capsys):
-    assert main(["leakage", "--secrets", "1"]) == 2
+@pytest.mark.parametrize("count", ["1", "1000000000"])
+def test_command_refuses_too_few_or_too_many_secrets(capsys, count):
+    assert main(["leakage", "--secrets", count]) == 2
     assert "2 secrets or more" in capsys.readouterr().err

@@ -96,7 +96,7 @@ def test_killed_while_changing_options(folder):
 
 
 def test_killed_while_replacing_an_edit_by_force(folder):
-    (folder / "src/config.h").write_text("edited")
+    (folder / "src/em4_config.h").write_text("edited")
     check_every_stop(folder, stride=3, force=True)
 
 

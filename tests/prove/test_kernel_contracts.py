@@ -120,7 +120,7 @@ def predicates_in_c():
     # The address of each gives a symbol also to one that is inline.
     pointers = "".join(f"void *const {x}_pointer = {x};" for x in PREDICATES)
     files["pointers.c"] = (
-        f'#include "src/compiler.h"\n#include "src/contracts.h"\n{pointers}'.encode()
+        f'#include "src/em4_compiler.h"\n#include "src/em4_contracts.h"\n{pointers}'.encode()
     )
     path = Program(host_toolchain(), files, library_flags(build)).link(".so", ["-shared"])
     library = ctypes.CDLL(str(path))

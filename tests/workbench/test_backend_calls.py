@@ -292,3 +292,9 @@ def test_example_in_the_docs(capsys):
     public, cycles, *_ = capsys.readouterr().out.split()
     assert public == crypto_scalarmult_base(bytes(range(32))).hex()
     assert int(cycles) > 10_000
+
+
+def test_a_backend_takes_a_profile_by_its_name():
+    assert open_backend("reference", "small").profile.name == "small"
+    with pytest.raises(Error, match="there is no profile 'tiny'"):
+        open_backend("reference", "tiny")

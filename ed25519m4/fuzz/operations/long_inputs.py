@@ -79,7 +79,7 @@ def _lengthened(
 ) -> Operation:
     """The short operation `name`, on long inputs."""
     short = _SHORT[name]
-    return _long(
+    long = _long(
         f"{name}_{suffix}",
         lambda call, seed, count: short.run(call, **inputs(seed, count)),
         lambda seed, count: short.expect(**inputs(seed, count)) if short.expect else None,
@@ -87,6 +87,7 @@ def _lengthened(
         limit,
         unit,
     )
+    return replace(long, backends=tuple(x for x in long.backends if x in short.backends))
 
 
 def _to_hash(**others: Value) -> _Maker:

@@ -24,8 +24,9 @@ def _expanded_inputs(draw: Draw) -> Inputs:
     scalar = edge if draw.chance(0.2) else draw.around_order(256)
     as_seed, _ = sodium.crypto_sign_seed_keypair(encode(scalar))
     public_prefix = draw.choice((bytes(32), signatures.multiple(scalar % L), as_seed))
+    expanded = encode(scalar) + (public_prefix if draw.chance(0.15) else draw.string(32))
     return {
-        "expanded": encode(scalar) + (public_prefix if draw.chance(0.15) else draw.string(32)),
+        "expanded": as_seed + encode(scalar) if draw.chance(0.05) else expanded,
         "message": draw.message(),
         "entropy": draw.entropy(),
     }
@@ -64,9 +65,11 @@ def _xeddsa_sign(call: Caller, secret: bytes, message: bytes, random: bytes) -> 
 
 
 def _xeddsa_signed(draw: Draw) -> Inputs:
-    """Ed25519's own hard cases, under the u of their key. Half have a key of the wrong sign."""
+    """Ed25519's own hard cases, under the u of their key. Most carry its sign, as Signal's do."""
     case = signatures.signed(draw)
     y = Fe.from_bytes(case["public_key"])
+    sign = (case["public_key"][31] >> 7) ^ draw.chance(0.2)
+    case["signature"] = (decode(case["signature"]) ^ sign << 511).to_bytes(64, "little")
     u = int((1 + y) * (1 - y).inverse_or_zero())
     spelled = encode(u + draw.choice((0,) * 10 + (P, 2**255)))
     return {**case, "public_key": points.montgomery_u(draw) if draw.chance(0.1) else spelled}

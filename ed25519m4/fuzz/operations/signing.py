@@ -175,6 +175,7 @@ OPERATIONS = (
             "context": draw.context(),
         },
         _sign_immutable,
+        backends=("reference", "host"),
     ),
     Operation(
         "key_in_use",

@@ -128,7 +128,7 @@ def prove_odd_multiples(code: Code, profile: Profile) -> None:
 
 
 def _scanned_entry(table: Region, block: int, index: Sequence[Number]) -> list[Number]:
-    """The words of the entry whose index has these bits, by the layout that tables.h states."""
+    """The words of the entry whose index has these bits, by the layout that em4_tables.h states."""
     within, group_bits = index[:3], index[3:]
     monomials, is_group = [Number.of(1)], [Number.of(1)]
     for bit in within:

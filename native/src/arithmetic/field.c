@@ -1,6 +1,6 @@
 #include "field.h"
 
-#include "../contracts.h"
+#include "../em4_contracts.h"
 
 void em4_fe_set(em4_fe *out, uint32_t value) {
     em4_bytes_clear(out, sizeof *out);

@@ -1,7 +1,7 @@
 #include "scalar.h"
 
-#include "../contracts.h"
-#include "../tables.h"
+#include "../em4_contracts.h"
+#include "../em4_tables.h"
 #include "words.h"
 
 /* Shortens x by about 96 bits without changing it mod l, apart from a known constant.

@@ -15,8 +15,8 @@
  */
 #include "split.h"
 
-#include "../contracts.h"
-#include "../tables.h"
+#include "../em4_contracts.h"
+#include "../em4_tables.h"
 #include "vartime.h"
 #include "words.h"
 

@@ -3,7 +3,7 @@
 #ifndef EM4_VARTIME_H
 #define EM4_VARTIME_H
 
-#include "../compiler.h"
+#include "../em4_compiler.h"
 
 /* Zeros are never counted in 0, and nothing is divided by 0. The factor `small` is below 2^16. */
 #if !defined(__thumb__) || defined(__thumb2__)

@@ -1,6 +1,6 @@
 #include "words.h"
 
-#include "../contracts.h"
+#include "../em4_contracts.h"
 
 /* Compilers make one access of each of these where the core allows it. */
 __attribute__((always_inline)) static inline uint32_t load_word(const uint8_t *bytes) {
@@ -9,10 +9,19 @@ __attribute__((always_inline)) static inline uint32_t load_word(const uint8_t *b
 }
 
 __attribute__((always_inline)) static inline void store_word(uint8_t *bytes, uint32_t word) {
+#if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
+    /* For a whole word, the compiler would call memcpy or a helper from its runtime. */
+    volatile uint8_t *each = bytes;
+    each[0] = (uint8_t)word;
+    each[1] = (uint8_t)(word >> 8);
+    each[2] = (uint8_t)(word >> 16);
+    each[3] = (uint8_t)(word >> 24);
+#else
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
     word = __builtin_bswap32(word);
 #endif
     __builtin_memcpy(bytes, &word, 4);
+#endif
 }
 
 void em4_words_load(uint32_t *words, const uint8_t *bytes, size_t count) {
@@ -83,7 +92,7 @@ void em4_words_product(uint32_t out[16], const uint32_t a[8], const uint32_t b[8
     EM4_REQUIRE(em4_are_same_or_apart(out, 64, c, 32));
     EM4_UNROLL
     for (int i = 0; i < 8; i++) {
-        out[i] = c[i];
+        out[i] = em4_opaque(c[i]); /* or the compiler could call memmove */
     }
     em4_words_muladd(out, a, 8, b);
     em4_words_muladd(out + 4, a, 8, b + 4);

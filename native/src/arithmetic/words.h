@@ -3,7 +3,7 @@
 #ifndef EM4_WORDS_H
 #define EM4_WORDS_H
 
-#include "../compiler.h"
+#include "../em4_compiler.h"
 
 /* Little-endian bytes of any alignment, to and from `count` words. */
 void em4_words_load(uint32_t *words, const uint8_t *bytes, size_t count);

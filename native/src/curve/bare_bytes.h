@@ -2,7 +2,7 @@
 #ifndef EM4_BARE_BYTES_H
 #define EM4_BARE_BYTES_H
 
-#include "../compiler.h"
+#include "../em4_compiler.h"
 
 /* Whole words where the core allows it: the weight of a word tells less than those of its bytes. */
 #ifdef __ARM_FEATURE_UNALIGNED

@@ -1,8 +1,8 @@
 #include "blinding.h"
 
 #include "../arithmetic/words.h"
-#include "../contracts.h"
-#include "../tables.h"
+#include "../em4_contracts.h"
+#include "../em4_tables.h"
 #include "masks.h"
 
 EM4_STATIC_ASSERT(EM4_ENTROPY_HEDGE + 32 <= EM4_ENTROPY_LAMBDA &&

@@ -1,7 +1,7 @@
 #include "comb_tally.h"
 
-#include "../compiler.h"
-#include "../tables.h"
+#include "../em4_compiler.h"
+#include "../em4_tables.h"
 
 #define BLOCKS EM4_PROTECTED_BLOCKS
 #define TEETH EM4_PROTECTED_TEETH
@@ -9,8 +9,8 @@
 #define ENTRIES (1u << (TEETH - 1))
 #define GROUP (ENTRIES < 8 ? ENTRIES : 8)
 
-/* The first word of entry `index` of the block, in either layout of tables.h. A scanned block is
- * read whole: each group's polynomial is evaluated, and only the index's own group counts. */
+/* The first word of entry `index` of the block, in either layout of em4_tables.h. A scanned block
+ * is read whole: each group's polynomial is evaluated, and only the index's own group counts. */
 static inline uint32_t first_word(const uint32_t *block, uint32_t index) {
     if (ED25519M4_INDEXED_LOOKUP) {
         return block[EM4_AFFINE_WORDS * index];

@@ -2,7 +2,7 @@
 
 #include "../arithmetic/field.h"
 #include "../arithmetic/scalar.h"
-#include "../contracts.h"
+#include "../em4_contracts.h"
 #include "bare_bytes.h"
 #include "masks.h"
 
@@ -37,9 +37,9 @@ uint32_t em4_xor_shares_are_zero(const em4_xor_shares *shares,
                                  const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     em4_fe masked[2], mask[2];
     scale_halves(masked, shares->masked, entropy);
-    em4_wipe_stack(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STEP_FRAMES);
     scale_halves(mask, shares->mask, entropy);
-    em4_wipe_stack(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STEP_FRAMES);
     return em4_fe_equal(&masked[0], &mask[0]) & em4_fe_equal(&masked[1], &mask[1]);
 }
 
@@ -137,7 +137,7 @@ void em4_field_to_xor_shares(em4_xor_shares *shares, const em4_fe *masked,
     em4_words_add(change, addend, p, ~0u);
     em4_words_xor(change, addend);
     change_if_negative(addend, change, shares->mask);
-    em4_wipe_stack(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STEP_FRAMES);
 
     em4_masked_sum(shares, masked->w, minus_m.w, helpers);
     change_if_negative(addend, change, shares->masked);

@@ -11,7 +11,7 @@
  */
 #include "../arithmetic/scalar.h"
 #include "../arithmetic/split.h"
-#include "../contracts.h"
+#include "../em4_contracts.h"
 #include "equation.h"
 #include "naf.h"
 #include "signature_checks.h"

@@ -1,5 +1,5 @@
 /* R = [S]B - [k]A by one double-scalar multiplication, as in Owens et al. */
-#include "../contracts.h"
+#include "../em4_contracts.h"
 #include "equation.h"
 #include "naf.h"
 #include "signature_checks.h"

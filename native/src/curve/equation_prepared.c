@@ -4,7 +4,7 @@
  * that are 32 digits apart, so a tooth runs along one word. Their recoding works mod l, and the
  * key's generator made sure that A has order l. */
 #include "../arithmetic/scalar.h"
-#include "../contracts.h"
+#include "../em4_contracts.h"
 #include "equation.h"
 #include "signature_checks.h"
 

@@ -23,8 +23,8 @@
 
 #include "../arithmetic/scalar.h"
 #include "../arithmetic/words.h"
-#include "../contracts.h"
-#include "../tables.h"
+#include "../em4_contracts.h"
+#include "../em4_tables.h"
 #include "comb_tally.h"
 #include "masks.h"
 

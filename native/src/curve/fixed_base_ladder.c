@@ -2,8 +2,8 @@
 #include "fixed_base.h"
 
 #include "../arithmetic/field.h"
-#include "../contracts.h"
-#include "../tables.h"
+#include "../em4_contracts.h"
+#include "../em4_tables.h"
 #include "blinding.h"
 #include "ladder_checks.h"
 

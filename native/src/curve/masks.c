@@ -1,7 +1,7 @@
 #include "masks.h"
 
 #include "../arithmetic/field.h"
-#include "../contracts.h"
+#include "../em4_contracts.h"
 
 void em4_load_bits(uint32_t words[8], const uint8_t *bytes, uint32_t bits) {
     EM4_REQUIRE(bits < 256);

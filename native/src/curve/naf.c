@@ -1,8 +1,8 @@
 #include "naf.h"
 
 #include "../arithmetic/vartime.h"
-#include "../contracts.h"
-#include "../tables.h"
+#include "../em4_contracts.h"
+#include "../em4_tables.h"
 #include "point.h"
 
 #define POSITION_SHIFT 16

@@ -1,7 +1,7 @@
 #include "point.h"
 
-#include "../contracts.h"
-#include "../tables.h"
+#include "../em4_contracts.h"
+#include "../em4_tables.h"
 
 void em4_point_set_identity(em4_point *point) {
     em4_bytes_clear(point, sizeof *point);

@@ -2,8 +2,8 @@
 
 #include "../arithmetic/scalar.h"
 #include "../arithmetic/words.h"
-#include "../contracts.h"
-#include "../tables.h"
+#include "../em4_contracts.h"
+#include "../em4_tables.h"
 #include "masks.h"
 
 void em4_shares_of_bare(em4_scalar_shares *shares, const uint32_t scalar[8]) {

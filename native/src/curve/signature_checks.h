@@ -2,7 +2,7 @@
 #ifndef EM4_SIGNATURE_CHECKS_H
 #define EM4_SIGNATURE_CHECKS_H
 
-#include "../tables.h"
+#include "../em4_tables.h"
 #include "ed25519m4.h"
 #include "point.h"
 

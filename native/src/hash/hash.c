@@ -1,7 +1,7 @@
 #include "hash.h"
 
 #include "../arithmetic/words.h"
-#include "../tables.h"
+#include "../em4_tables.h"
 
 #define BLOCK EM4_SHA512_BLOCK
 #define LENGTH_FIELD 16
@@ -76,7 +76,7 @@ EM4_OWN_FRAME void em4_sha512_number(uint32_t digest[16], const uint8_t *message
 
 void ed25519m4_sha512_update(ed25519m4_sha512_state *state, const uint8_t *message, size_t length) {
     em4_sha512_absorb(state, message, length);
-    em4_wipe_stack(EM4_HASH_UPDATE_FRAMES);
+    em4_wipe_frames(EM4_HASH_UPDATE_FRAMES);
 }
 
 EM4_OWN_FRAME static void finish_and_wipe(uint8_t digest[64], ed25519m4_sha512_state *state) {
@@ -88,7 +88,7 @@ EM4_OWN_FRAME static void finish_and_wipe(uint8_t digest[64], ed25519m4_sha512_s
 
 void ed25519m4_sha512_final(uint8_t digest[64], ed25519m4_sha512_state *state) {
     finish_and_wipe(digest, state);
-    em4_wipe_stack(EM4_HASH_FRAMES);
+    em4_wipe_frames(EM4_HASH_FRAMES);
 }
 
 EM4_OWN_FRAME static void hash(uint8_t digest[64], const uint8_t *message, size_t length) {
@@ -99,7 +99,7 @@ EM4_OWN_FRAME static void hash(uint8_t digest[64], const uint8_t *message, size_
 
 void ed25519m4_sha512(uint8_t digest[64], const uint8_t *message, size_t length) {
     hash(digest, message, length);
-    em4_wipe_stack(EM4_HASH_FRAMES);
+    em4_wipe_frames(EM4_HASH_FRAMES);
 }
 
 EM4_END_OF_SOURCE

@@ -11,7 +11,7 @@
 #ifndef EM4_CHOICE_H
 #define EM4_CHOICE_H
 
-#include "../config.h"
+#include "../em4_config.h"
 
 /* The kernel sets. */
 #define EM4_PORTABLE 0
@@ -71,9 +71,6 @@
 #ifndef EM4_MASKING_FROM /* the two kernels that handle shares */
 #define EM4_MASKING_FROM EM4_PORTABLE
 #endif
-#ifndef EM4_WIPE_FROM
-#define EM4_WIPE_FROM EM4_PORTABLE
-#endif
 
 /* The portable field, point and ladder kernels are written over the arithmetic of portable/limbs.h.
  * A set that claims this arithmetic speeds them all up, and need not rewrite any. */
@@ -86,13 +83,11 @@
      EM4_WALK_FROM == EM4_PORTABLE || EM4_COMB_FROM == EM4_PORTABLE ||                             \
      EM4_LADDER_FROM == EM4_PORTABLE)
 
-/* Only the portable wipe knows how deep the portable kernels leave secrets on the stack. */
-#if EM4_WIPE_FROM != EM4_PORTABLE &&                                                               \
+/* Whether a portable kernel handles secrets. Those leave their frames for the caller to wipe. */
+#define EM4_PORTABLE_SECRETS                                                                       \
     (EM4_LIMBS_IN_USE || EM4_FE_FREEZE_FROM == EM4_PORTABLE || EM4_INVERT_FROM == EM4_PORTABLE ||  \
      EM4_MULADD_FROM == EM4_PORTABLE || EM4_POLYNOMIAL_FROM == EM4_PORTABLE ||                     \
      EM4_SHA512_FROM == EM4_PORTABLE || EM4_MASKING_FROM == EM4_PORTABLE)
-#error "A kernel set may claim the wipe only with all the kernels that handle secrets"
-#endif
 
 /* An assembly file without this note, even an empty one, makes its program's stack executable. */
 #if defined(__ASSEMBLER__) && defined(__ELF__) && defined(__unix__)

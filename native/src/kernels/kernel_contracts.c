@@ -1,7 +1,7 @@
 /* The contract of each kernel in kernels.h, asserted once for every kernel set.
  * `ed25519m4 prove` reads it too, and proves it of the assembly. */
-#include "../compiler.h"
-#include "../contracts.h"
+#include "../em4_compiler.h"
+#include "../em4_contracts.h"
 
 #if ED25519M4_CHECKED
 

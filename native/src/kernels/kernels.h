@@ -31,6 +31,10 @@
 /* The odd multiples of a public key that verification computes. */
 #define EM4_KEY_ENTRIES (1 << (ED25519M4_KEY_WIDTH - 2))
 
+/* em4_wipe_stack always covers this many bytes: the frame of an assembly kernel that does not wipe
+ * its own. The field kernels have 92. */
+#define EM4_LEAST_WIPE 128
+
 #ifndef __ASSEMBLER__
 
 #include <stddef.h>
@@ -112,7 +116,7 @@ void em4_point_walk_vartime(em4_point *point, const uint16_t *steps, size_t coun
 void em4_odd_multiples_vartime(em4_cached_entry table[], em4_point_slot *point, const em4_fe *d);
 
 /* Multiplies the point P of a comb's table by a secret. curve/fixed_base_comb.c explains the comb,
- * and tables.h its table. For the shape (n, t, s) of ED25519M4_COMB_*, and D = nts,
+ * and em4_tables.h its table. For the shape (n, t, s) of ED25519M4_COMB_*, and D = nts,
  *
  *     out = [2 digits - (2^D - 1)]P.
  *
@@ -191,10 +195,9 @@ void em4_sha512_masked(em4_xor_shares digest[2], const em4_xor_shares *seed,
 
 /* ---- Secrets ---- */
 
-/* Erases what earlier calls left behind: it zeroes the stack below its caller, and the registers
- * that a callee need not preserve. `bytes`, a multiple of 32, is how deep the C functions among
- * those calls went, in an optimized build for a 32-bit core. It adds the depth of the kernels
- * itself. */
+/* Erases what earlier calls left behind: it zeroes bytes + EM4_LEAST_WIPE of the stack below its
+ * caller, and the registers that a callee need not preserve. `bytes` is a multiple of 32. The
+ * library calls it through em4_wipe_frames. */
 void em4_wipe_stack(size_t bytes);
 
 #endif

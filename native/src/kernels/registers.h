@@ -5,7 +5,7 @@
  * need a context that the task may not have. Users choose the flags, so pragmas forbid it.
  *
  * Clang's pragma must be closed before the file ends. So every .c file that defines a function
- * includes compiler.h, which includes this, and has EM4_END_OF_SOURCE as its last line.
+ * includes em4_compiler.h, which includes this, and has EM4_END_OF_SOURCE as its last line.
  */
 #ifndef EM4_REGISTERS_H
 #define EM4_REGISTERS_H

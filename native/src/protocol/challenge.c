@@ -1,7 +1,7 @@
 #include "challenge.h"
 
 #include "../arithmetic/scalar.h"
-#include "../compiler.h"
+#include "../em4_compiler.h"
 #include "../hash/hash.h"
 
 void em4_absorb_points(ed25519m4_sha512_state *hash, const uint8_t commitment[32],

@@ -31,7 +31,7 @@ EM4_OWN_FRAME static int derive_public(uint8_t public_key[32], const uint8_t sec
 
 int ed25519m4_x25519_public(uint8_t public_key[32], const uint8_t secret[32]) {
     int status = derive_public(public_key, secret);
-    em4_wipe_stack(EM4_X25519_PUBLIC_FRAMES);
+    em4_wipe_frames(EM4_X25519_PUBLIC_FRAMES);
     return status;
 }
 
@@ -54,7 +54,7 @@ EM4_OWN_FRAME static int exchange(uint8_t shared[32], const uint8_t secret[32],
 
 int ed25519m4_x25519(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32]) {
     int status = exchange(shared, secret, peer);
-    em4_wipe_stack(EM4_X25519_FRAMES);
+    em4_wipe_frames(EM4_X25519_FRAMES);
     return status;
 }
 

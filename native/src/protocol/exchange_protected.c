@@ -62,7 +62,7 @@ EM4_OWN_FRAME static uint32_t load_secret(em4_scalar_shares *scalar, em4_kept_se
     em4_xor_shares bytes;
     em4_recall_secret(&bytes, secret, EM4_ENTROPY_SHARE, form);
     const uint32_t is_wiped = em4_xor_shares_are_zero(&bytes, entropy);
-    em4_wipe_stack(EM4_SHARES_FRAMES);
+    em4_wipe_frames(EM4_SHARES_FRAMES);
     em4_clamp_into_shares(scalar, bytes.masked, entropy);
     return is_wiped ^ 1;
 }
@@ -81,7 +81,7 @@ EM4_OWN_FRAME static void divide(em4_fe *masked, const em4_ladder_result *ladder
                                  const uint8_t *entropy) {
     em4_fe inverse;
     masked_numerator(masked, ladder, entropy);
-    em4_wipe_stack(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STEP_FRAMES);
     em4_fe_invert(&inverse, &ladder->z2);
     em4_fe_mul(masked, masked, &inverse);
     em4_fe_freeze(masked, masked);
@@ -96,19 +96,19 @@ EM4_OWN_FRAME static const em4_xor_shares *confirm(em4_xor_shares *second, const
     em4_fe u, product;
     em4_scalar_shares scalar;
     uint32_t is_sound = load_secret(&scalar, &inputs->secret, EM4_INVERTED);
-    em4_wipe_stack(EM4_SHARES_FRAMES);
+    em4_wipe_frames(EM4_SHARES_FRAMES);
     em4_fe_decode(&u, inputs->peer);
     is_sound &= is_on_curve(&u, witness);
     is_sound &= em4_ladder_is_sound(ladder, tally, &u, &scalar, COFACTOR_BITS, entropy);
     masked_numerator(&u, ladder, entropy);
-    em4_wipe_stack(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STEP_FRAMES);
     em4_fe_mul(&product, masked, &ladder->z2);
     is_sound &= em4_fe_equal(&product, &u);
     if (!is_sound) {
         return NULL;
     }
     em4_fe_freeze(&product, masked);
-    em4_wipe_stack(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STEP_FRAMES);
     em4_field_to_xor_shares(second, &product, entropy);
     return second;
 }
@@ -149,6 +149,10 @@ EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
     em4_scalar_shares scalar;
     em4_xor_shares first, second;
     exchange_inputs inputs[2];
+    if (!guard->runs[0].entropy) {
+        em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_ENTROPY);
+        return;
+    }
     em4_keep_secret(&inputs[0].secret, guard->runs[0].secret, guard->runs[0].entropy,
                     EM4_ENTROPY_SHARE, EM4_AS_IT_IS);
     em4_keep_secret(&inputs[1].secret, guard->runs[1].secret, guard->runs[1].entropy,
@@ -159,7 +163,7 @@ EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
     const uint8_t *entropy = inputs[0].secret.entropy;
     em4_fe_decode(&u, inputs[0].peer);
     const uint32_t has_secret = load_secret(&scalar, &inputs[0].secret, EM4_AS_IT_IS);
-    em4_wipe_stack(EM4_SHARES_FRAMES);
+    em4_wipe_frames(EM4_SHARES_FRAMES);
     find_witness(&witness, &u);
     /* The twist has another order, so blinding would give a peer on it a wrong result. */
     if (!is_on_curve(&u, &witness) || !has_secret) {
@@ -173,11 +177,11 @@ EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
         return;
     }
     divide(&masked, &ladder, entropy);
-    em4_wipe_stack(EM4_SHARES_FRAMES);
+    em4_wipe_frames(EM4_SHARES_FRAMES);
     em4_field_to_xor_shares(&first, &masked, entropy);
-    em4_wipe_stack(EM4_SHARES_FRAMES);
+    em4_wipe_frames(EM4_SHARES_FRAMES);
     guard->shared.second = confirm(&second, &masked, &ladder, tally, &witness, &inputs[1]);
-    em4_wipe_stack(EM4_SHARES_FRAMES);
+    em4_wipe_frames(EM4_SHARES_FRAMES);
     hand_back(guard, &first);
 }
 
@@ -199,7 +203,7 @@ int ed25519m4_x25519_protected(uint8_t shared[32], const uint8_t secret[32], con
     exchange_guard *volatile to_work = &guard;
     EM4_GAP();
     exchange(to_work);
-    em4_wipe_stack(EM4_PROTECTED_FRAMES);
+    em4_wipe_frames(EM4_PROTECTED_FRAMES);
     return em4_guard_close(&to_close->shared);
 }
 

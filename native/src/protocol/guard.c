@@ -70,7 +70,7 @@ EM4_OWN_FRAME int em4_guard_status(em4_guard *guard) {
     if (status == EM4_RELEASED) {
         return 0;
     }
-    return status < 0 && status >= ED25519M4_ERROR_ORDER ? status : ED25519M4_ERROR_FAULT;
+    return status < 0 && status >= ED25519M4_ERROR_ENTROPY ? status : ED25519M4_ERROR_FAULT;
 }
 
 EM4_OWN_FRAME int em4_guard_close(em4_guard *guard) {

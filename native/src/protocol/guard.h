@@ -26,8 +26,8 @@
 #ifndef EM4_GUARD_H
 #define EM4_GUARD_H
 
-#include "../compiler.h"
-#include "../contracts.h"
+#include "../em4_compiler.h"
+#include "../em4_contracts.h"
 #include "ed25519m4.h"
 
 /* One glitch can skip up to 10 bytes of instructions. These 12 keep it from reaching both what

@@ -25,12 +25,13 @@ static uint32_t has_public_prefix(const em4_keypair *pair) {
 }
 
 /* libsodium, Go and OpenSSH keep a key in 64 bytes too: the seed, and then its public key. Taken
- * for a scalar and a prefix, they would make the nonce public, and a signature reveal the seed. */
-EM4_OWN_FRAME static uint32_t is_seed_and_public_key(const uint8_t bytes[64]) {
+ * for a scalar and a prefix, they would make the nonce public, and a signature reveal the seed.
+ * Others keep the public key first, which would then be the secret scalar. */
+EM4_OWN_FRAME static uint32_t is_seed_of(const uint8_t seed[32], const uint8_t public_key[32]) {
     em4_keypair pair;
-    em4_expand_seed(&pair, bytes);
+    em4_expand_seed(&pair, seed);
     em4_encode_base_multiple(pair.public_key, pair.scalar.masked);
-    return em4_bytes_differ(pair.public_key, bytes + 32, 32) ^ 1;
+    return em4_bytes_differ(pair.public_key, public_key, 32) ^ 1;
 }
 
 /* The outputs are written last, because they may overlap the input. */
@@ -42,6 +43,7 @@ EM4_OWN_FRAME static int import_pair(ed25519m4_keypair *key, uint8_t public_key[
     em4_words_load(pair.masked_prefix, expanded + 32, 8);
     is_refused |= derive_public_key(&pair);
     is_refused |= has_public_prefix(&pair);
+    em4_keypair_mask_with_hash(&pair);
     em4_keypair_seal(&pair);
     if (em4_opaque(is_refused)) {
         em4_bytes_clear(&pair, sizeof pair);
@@ -53,8 +55,10 @@ EM4_OWN_FRAME static int import_pair(ed25519m4_keypair *key, uint8_t public_key[
 
 int ed25519m4_import_expanded(ed25519m4_keypair *key, uint8_t public_key[32],
                               const uint8_t expanded[64]) {
-    int status = import_pair(key, public_key, expanded, is_seed_and_public_key(expanded));
-    em4_wipe_stack(EM4_SIGN_FRAMES);
+    uint32_t holds_seed = is_seed_of(expanded, expanded + 32);
+    holds_seed |= is_seed_of(expanded + 32, expanded);
+    int status = import_pair(key, public_key, expanded, holds_seed);
+    em4_wipe_frames(EM4_SIGN_FRAMES);
     return status;
 }
 

@@ -6,9 +6,9 @@
 #ifndef EM4_KEEPING_H
 #define EM4_KEEPING_H
 
-#include "../contracts.h"
 #include "../curve/bare_bytes.h"
 #include "../curve/conversions.h"
+#include "../em4_contracts.h"
 
 /* What each byte of a run's copy is xored with. */
 #define EM4_AS_IT_IS 0x00

@@ -16,7 +16,7 @@ EM4_OWN_FRAME static void generate(ed25519m4_keypair *key, uint8_t public_key[32
 
 void ed25519m4_keygen(ed25519m4_keypair *key, uint8_t public_key[32], const uint8_t seed[32]) {
     generate(key, public_key, seed);
-    em4_wipe_stack(EM4_SIGN_FRAMES);
+    em4_wipe_frames(EM4_SIGN_FRAMES);
 }
 
 EM4_END_OF_SOURCE

@@ -3,7 +3,7 @@
 #include "../curve/blinding.h"
 #include "../curve/conversions.h"
 #include "../curve/fixed_base.h"
-#include "../tables.h"
+#include "../em4_tables.h"
 #include "guard.h"
 #include "keeping.h"
 #include "keypair.h"
@@ -36,6 +36,11 @@ typedef volatile struct {
 EM4_OWN_FRAME static void generate(keygen_guard *guard) {
     em4_keypair first, second;
     em4_kept_secret kept[2];
+    if (!guard->runs[0].entropy) {
+        em4_guard_refuse(&guard->key, guard->outputs[0], sizeof first, ED25519M4_ERROR_ENTROPY);
+        em4_guard_refuse(&guard->public_key, guard->outputs[1], 32, ED25519M4_ERROR_ENTROPY);
+        return;
+    }
     em4_keep_secret(&kept[0], guard->runs[0].seed, guard->runs[0].entropy, EM4_ENTROPY_HEDGE,
                     EM4_AS_IT_IS);
     em4_keep_secret(&kept[1], guard->runs[1].seed, guard->runs[1].entropy, EM4_ENTROPY_HEDGE,
@@ -46,9 +51,9 @@ EM4_OWN_FRAME static void generate(keygen_guard *guard) {
     guard->public_key.second = second.public_key;
     expand_in_shares(&first, &kept[0], EM4_AS_IT_IS);
     em4_mark_unset(first.public_key);
-    em4_wipe_stack(EM4_SHARES_FRAMES);
+    em4_wipe_frames(EM4_SHARES_FRAMES);
     expand_in_shares(&second, &kept[1], EM4_INVERTED);
-    em4_wipe_stack(EM4_SHARES_FRAMES);
+    em4_wipe_frames(EM4_SHARES_FRAMES);
     em4_encode_base_multiple_protected(first.public_key, second.public_key, &first.scalar,
                                        &second.scalar, kept[0].entropy);
     em4_keypair_seal(&first);
@@ -80,22 +85,22 @@ int ed25519m4_keygen_protected(ed25519m4_keypair *key, uint8_t public_key[32],
     keygen_guard *volatile to_work = &guard;
     EM4_GAP();
     generate(to_work);
-    em4_wipe_stack(EM4_PROTECTED_FRAMES);
+    em4_wipe_frames(EM4_PROTECTED_FRAMES);
     /* Both outputs stand, or neither. */
-    if (em4_guard_close(&to_close->public_key)) {
+    if (em4_guard_close(&to_close->public_key) && guard.key.status != ED25519M4_ERROR_ENTROPY) {
         guard.key.status = ED25519M4_ERROR_FAULT;
     }
     return em4_guard_close(&to_close->key);
 }
 
-/* Gives the pair the masks in the entropy, and seals it. */
+/* Gives the pair fresh shares, and seals it. The prefix's new mask joins its old one, which poor
+ * entropy must not take away: see em4_keypair_mask_with_hash. */
 EM4_OWN_FRAME static void remask(em4_keypair *pair, const uint8_t *entropy) {
     uint32_t fresh[8];
     em4_shares_refresh(&pair->scalar, entropy);
     em4_words_load(fresh, entropy + EM4_ENTROPY_HEDGE, 8);
     em4_words_xor(pair->masked_prefix, fresh);
-    em4_words_xor(pair->masked_prefix, pair->prefix_mask);
-    em4_bytes_copy((uint8_t *)pair->prefix_mask, (const uint8_t *)fresh, sizeof fresh);
+    em4_words_xor(pair->prefix_mask, fresh);
     em4_keypair_seal(pair);
 }
 
@@ -115,7 +120,9 @@ EM4_OWN_FRAME static void refresh(ed25519m4_keypair *key, const uint8_t *entropy
     em4_keypair first, second;
     guard->second = &second;
     guard->status = EM4_BLANKED; /* the old key pair is a right result too, so it may stay */
-    if (refreshed(&first, key, entropy) || refreshed(&second, guard->output, entropy)) {
+    if (!entropy) {
+        guard->status = ED25519M4_ERROR_ENTROPY;
+    } else if (refreshed(&first, key, entropy) || refreshed(&second, guard->output, entropy)) {
         guard->status = ED25519M4_ERROR_PUBLIC_KEY;
     } else {
         em4_guard_release(guard, key, &first, sizeof *key);
@@ -129,7 +136,7 @@ int ed25519m4_refresh_keypair(ed25519m4_keypair *key,
     em4_guard_start(&guard, key, sizeof *key);
     EM4_GAP();
     refresh(key, entropy, &guard);
-    em4_wipe_stack(EM4_SIGN_FRAMES);
+    em4_wipe_frames(EM4_SIGN_FRAMES);
     return em4_guard_status(&guard);
 }
 

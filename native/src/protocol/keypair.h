@@ -7,7 +7,16 @@
  *     S1 = r + k1 s   and   S2 = r + k2 s,   and anyone can find   s = (S1 - S2)/(k1 - k2).
  *
  * Damage to the secret scalar s shows its bits in a like way. The library therefore works only on
- * copies whose checksum it has tested: the original may change at any moment. */
+ * copies whose checksum it has tested: the original may change at any moment.
+ *
+ * The damage may be chosen, as when someone flips bits in encrypted storage. So the checksum's key
+ * x is secret too, and is made of the pair's own secrets. The idea is that of Cramer, Dodis, Fehr,
+ * Padro and Wichs ("algebraic manipulation detection", 2008). A change is of one of two kinds:
+ *
+ *   - It keeps x. The checksum then moves by a polynomial in x that is not 0, so making up for the
+ *     change takes a guess of x.
+ *   - It changes x. Every chunk then gets another factor, the upper half of the scalar included,
+ *     which is no part of x. Making up for the change takes a guess of that half. */
 #ifndef EM4_KEYPAIR_H
 #define EM4_KEYPAIR_H
 
@@ -22,6 +31,9 @@ typedef struct {
     uint32_t check[4];
 } em4_keypair;
 
+/* The secret key x of the pair's checksum. Signing's check of the message uses it too. */
+void em4_keypair_checksum_key(uint32_t key[4], const em4_keypair *pair);
+
 /* Sets the checksum, once all else is in place. */
 void em4_keypair_seal(em4_keypair *pair);
 
@@ -30,5 +42,10 @@ int em4_keypair_open(em4_keypair *copy, const ed25519m4_keypair *key);
 
 /* The scalar and the prefix of RFC 8032, section 5.1.5, with masks of 0. */
 void em4_expand_seed(em4_keypair *pair, const uint8_t seed[32]);
+
+/* For a pair with masks of 0 whose secrets did not come out of a hash. They may have a pattern,
+ * such as a run of zeros or two equal halves, which would carry over into the checksum's key. So
+ * this masks the prefix with a hash of both, and that key then has no pattern. */
+void em4_keypair_mask_with_hash(em4_keypair *pair);
 
 #endif

@@ -2,7 +2,7 @@
 #include "../arithmetic/scalar.h"
 #include "../curve/naf.h"
 #include "../curve/point.h"
-#include "../tables.h"
+#include "../em4_tables.h"
 #include "keypair.h"
 
 #define MOST_STEPS (1 + EM4_NAF_DIGITS(253, ED25519M4_KEY_WIDTH))
@@ -98,7 +98,7 @@ EM4_OWN_FRAME static int convert_scalar(uint8_t secret[32], const ed25519m4_keyp
 
 int ed25519m4_secret_key_to_x25519(uint8_t secret[32], const ed25519m4_keypair *key) {
     int status = convert_scalar(secret, key);
-    em4_wipe_stack(EM4_CONVERSION_FRAMES);
+    em4_wipe_frames(EM4_CONVERSION_FRAMES);
     return status;
 }
 

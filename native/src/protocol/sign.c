@@ -1,7 +1,5 @@
 /* The plain calls that sign a message in memory. They run the steps of signing.h in one go, which
  * needs no ed25519m4_signer on the stack. */
-#include "sign.h"
-
 #include "../arithmetic/words.h"
 #include "signing.h"
 
@@ -9,14 +7,12 @@ typedef struct {
     const em4_domain *domain;
     const ed25519m4_segment *segments;
     size_t count;
-    uint32_t is_immutable;
 } request;
 
 /* The signature is written last, because it may overlap the message. */
 EM4_OWN_FRAME static int run_steps(uint8_t signature[64], const ed25519m4_keypair *key,
                                    const request *message) {
     em4_signing signing;
-    signing.is_immutable = message->is_immutable;
     int status = em4_signing_start(&signing, key, message->domain, NULL);
     if (!status) {
         em4_signing_absorb(&signing, message->segments, message->count);
@@ -35,9 +31,9 @@ EM4_OWN_FRAME static int run_steps(uint8_t signature[64], const ed25519m4_keypai
 
 int ed25519m4_sign_segments(uint8_t signature[64], const ed25519m4_keypair *key,
                             const ed25519m4_segment *segments, size_t count) {
-    const request message = {NULL, segments, count, 0};
+    const request message = {NULL, segments, count};
     int status = run_steps(signature, key, &message);
-    em4_wipe_stack(EM4_SIGN_FRAMES);
+    em4_wipe_frames(EM4_SIGN_FRAMES);
     return status;
 }
 
@@ -48,37 +44,30 @@ int ed25519m4_sign(uint8_t signature[64], const ed25519m4_keypair *key, const ui
 }
 
 static int sign_variant(uint8_t signature[64], const ed25519m4_keypair *key, uint32_t variant,
-                        ed25519m4_segment context, ed25519m4_segment whole, uint32_t is_immutable) {
+                        ed25519m4_segment context, ed25519m4_segment whole) {
     em4_domain domain;
-    const request message = {&domain, &whole, 1, is_immutable};
+    const request message = {&domain, &whole, 1};
     int status = em4_domain_make(&domain, variant, context.data, context.length);
     if (status) {
         em4_bytes_clear(signature, 64);
         return status;
     }
     status = run_steps(signature, key, &message);
-    em4_wipe_stack(EM4_SIGN_FRAMES);
+    em4_wipe_frames(EM4_SIGN_FRAMES);
     return status;
 }
 
 int ed25519m4_sign_ctx(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
                        size_t length, const uint8_t *context, size_t context_length) {
     return sign_variant(signature, key, ED25519M4_CTX, (ed25519m4_segment){context, context_length},
-                        (ed25519m4_segment){message, length}, 0);
+                        (ed25519m4_segment){message, length});
 }
 
 int ed25519m4_sign_ph(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t digest[64],
                       const uint8_t *context, size_t context_length) {
     return sign_variant(signature, key, ED25519M4_PH_DIGEST,
                         (ed25519m4_segment){context, context_length},
-                        (ed25519m4_segment){digest, EM4_DIGEST_BYTES}, 0);
-}
-
-int em4_sign_immutable(uint8_t signature[64], const ed25519m4_keypair *key, uint32_t variant,
-                       const uint8_t *context, size_t context_length, const uint8_t *message,
-                       size_t length) {
-    return sign_variant(signature, key, variant, (ed25519m4_segment){context, context_length},
-                        (ed25519m4_segment){message, length}, 1);
+                        (ed25519m4_segment){digest, EM4_DIGEST_BYTES});
 }
 
 EM4_END_OF_SOURCE

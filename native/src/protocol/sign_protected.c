@@ -76,11 +76,13 @@ int ed25519m4_sign_protected(uint8_t signature[64], const ed25519m4_keypair *key
     EM4_GAP();
     keep_message(&passes[0], output, EM4_AS_IT_IS);
     keep_message(&passes[1], guard.output, EM4_INVERTED);
-    em4_keep(state->entropy, entropy, sizeof state->entropy, EM4_AS_IT_IS);
+    if (entropy) {
+        em4_keep(state->entropy, entropy, sizeof state->entropy, EM4_AS_IT_IS);
+        entropy = state->entropy;
+    }
     key = em4_keep_key(&state->key, key, output);
     em4_guard_blank(&guard);
-    /* The entropy is in its place already. */
-    int status = ed25519m4_sign_init_protected(&signer, key, ED25519M4_PLAIN, NULL, 0, NULL);
+    int status = ed25519m4_sign_init_protected(&signer, key, ED25519M4_PLAIN, NULL, 0, entropy);
     /* An error wipes the signer, and so the message's copies too. */
     if (!status) {
         feed_message(&signer, &passes[0], EM4_AS_IT_IS);

@@ -22,6 +22,10 @@ EM4_ALWAYS_INLINE em4_tier tier_of(const em4_signer *state) {
     return tier;
 }
 
+EM4_ALWAYS_INLINE int is_protected(const em4_signer *state) {
+    return tier_of(state).run_count != 1;
+}
+
 static int is_open(const em4_signer *state) {
     return state->pass == FIRST_PASS || state->pass == SECOND_PASS;
 }
@@ -37,7 +41,7 @@ static int leave(ed25519m4_signer *signer, int status, int is_last) {
     if (status || is_last) {
         ed25519m4_wipe_signer(signer);
     }
-    em4_wipe_stack(frames);
+    em4_wipe_frames(frames);
     return status;
 }
 
@@ -45,11 +49,14 @@ EM4_OWN_FRAME static int start(em4_signer *state, const ed25519m4_keypair *key,
                                const em4_domain *domain, em4_signer_setup *setup) {
     EM4_FORGET_REGISTERS();
     ed25519m4_sha512_init(&state->prehash);
-    if (setup->entropy) {
-        em4_keep(state->entropy, setup->entropy, sizeof state->entropy, EM4_AS_IT_IS);
-    }
     state->pass = FIRST_PASS;
     state->tier = setup->tier;
+    if (is_protected(state)) {
+        if (!setup->entropy) {
+            return ED25519M4_ERROR_ENTROPY;
+        }
+        em4_keep(state->entropy, setup->entropy, sizeof state->entropy, EM4_AS_IT_IS);
+    }
     state->variant = setup->variant;
     state->context_length = (uint8_t)setup->context_length;
     if (state->context_length) { /* or else the context may be null */
@@ -59,8 +66,8 @@ EM4_OWN_FRAME static int start(em4_signer *state, const ed25519m4_keypair *key,
     em4_mark_unset(state->runs[1].signature + 32);
     int status = 0;
     FOR_EACH_RUN(i, state) {
-        status |=
-            em4_signing_start(&state->runs[i], key, domain, state->entropy + EM4_ENTROPY_HEDGE);
+        const uint8_t *hedge = is_protected(state) ? state->entropy + EM4_ENTROPY_HEDGE : NULL;
+        status |= em4_signing_start(&state->runs[i], key, domain, hedge);
     }
     return status;
 }
@@ -83,7 +90,6 @@ static void plain_tier(volatile em4_tier *tier) {
 int ed25519m4_sign_init(ed25519m4_signer *signer, const ed25519m4_keypair *key, uint32_t variant,
                         const uint8_t *context, size_t context_length) {
     em4_signer_setup setup = {variant, context, context_length, plain_tier, NULL};
-    ed25519m4_wipe_signer(signer); /* so its hedge is zeros */
     return em4_signer_init(signer, key, variant, context, context_length, &setup);
 }
 
@@ -105,7 +111,7 @@ void ed25519m4_sign_update(ed25519m4_signer *signer, const uint8_t *message, siz
     } else {
         absorb(state, message, length);
     }
-    em4_wipe_stack(EM4_SIGN_UPDATE_FRAMES);
+    em4_wipe_frames(EM4_SIGN_UPDATE_FRAMES);
 }
 
 /* A pass of Ed25519ph ends with the digest of its pieces, which is all that the runs see. */
@@ -158,8 +164,7 @@ int ed25519m4_sign_rewind(ed25519m4_signer *signer) {
 /* Ends the second pass, and completes each run's signature. */
 static int finish(em4_signer *state, const ed25519m4_keypair *key) {
     int status = 0;
-    if (state->pass == FIRST_PASS && em4_is_prehashed(state->variant) &&
-        tier_of(state).run_count == 1) {
+    if (state->pass == FIRST_PASS && em4_is_prehashed(state->variant) && !is_protected(state)) {
         /* Ed25519ph with no rewind. The first pass left its digest in the prehash, as a second pass
          * of ED25519M4_PH_DIGEST would have. A protected signer may not do this: it would not
          * notice a fault in a digest that it computed only once. */
@@ -210,7 +215,7 @@ void em4_signer_release(uint8_t *volatile signature, ed25519m4_signer *signer,
     ed25519m4_wipe_keypair(spare);
     leave(signer, 0, 1);
     refuse_if_wiped(guard);
-    em4_wipe_stack(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STEP_FRAMES);
 }
 
 int ed25519m4_sign_final(uint8_t signature[64], ed25519m4_signer *signer,

@@ -11,7 +11,7 @@ typedef struct {
     em4_committer *commit;
     em4_responder *respond;
     size_t run_count;
-    size_t frames; /* the bound for em4_wipe_stack */
+    size_t frames; /* the bound for em4_wipe_frames */
 } em4_tier;
 
 /* A signer asks for its tier anew at each use, so that one fault cannot change it for both runs. A
@@ -61,7 +61,7 @@ typedef volatile struct {
     const uint8_t *context;
     size_t context_length;
     em4_tier_source *tier;
-    const uint8_t *entropy; /* or null, to leave the signer's as it is */
+    const uint8_t *entropy; /* null for a plain signer */
 } em4_signer_setup;
 
 /* It leaves the entropy and all after it as they were, but for what it fills. */

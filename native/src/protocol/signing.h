@@ -7,6 +7,7 @@
  *
  * A is the public key, s the secret scalar, and R || S the signature. The plain and the protected
  * calls differ in how they compute R and S, so they bring their own code for those two lines.
+ * Protected calls also hedge the nonce with random bytes, as signing.c describes.
  *
  * If the passes saw different messages, one r would serve two values of k, and the two equations
  * for S would reveal s. So each pass takes a checksum of what it hashes, and they must agree.
@@ -25,7 +26,6 @@ typedef struct {
     };
     em4_checksum checksum;
     uint32_t first_checksum[5];
-    uint32_t is_immutable; /* the caller sets it first; nonzero skips the checksum */
     uint32_t nonce[8];
     uint8_t public_key[32];
     uint8_t signature[64];
@@ -44,8 +44,8 @@ typedef void em4_responder(uint32_t out[8], const uint32_t challenge[8],
 em4_committer em4_commit_plain;
 em4_responder em4_respond_plain;
 
-/* A null domain is that of plain Ed25519. Unless `hedge` is null, its 32 bytes are xored into the
- * prefix. Returns 0, or the error of em4_keypair_open. */
+/* A null domain is that of plain Ed25519. `hedge` is 32 random bytes, or null for RFC 8032's own
+ * nonce. Returns 0, or the error of em4_keypair_open. */
 int em4_signing_start(em4_signing *signing, const ed25519m4_keypair *key, const em4_domain *domain,
                       const uint8_t *hedge);
 

@@ -57,6 +57,7 @@ int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier, const uint8_t si
 
 void ed25519m4_verify_update(ed25519m4_verifier *verifier, const uint8_t *message, size_t length) {
     const int prehashed = em4_is_prehashed(verifier->variant);
+    verifier->verdict = 0; /* a verdict does not cover what comes after it */
     em4_sha512_absorb(prehashed ? &verifier->prehash : &verifier->hash, message, length);
 }
 

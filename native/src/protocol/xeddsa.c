@@ -15,8 +15,8 @@
 #include "../arithmetic/field.h"
 #include "../arithmetic/scalar.h"
 #include "../curve/fixed_base.h"
+#include "../em4_tables.h"
 #include "../hash/hash.h"
-#include "../tables.h"
 #include "exchange.h"
 #include "keypair.h"
 #include "signing.h"
@@ -48,6 +48,7 @@ static int calculate_key_pair(em4_keypair *pair, const uint8_t secret[32]) {
     negate_if(a, em4_opaque(-(uint32_t)(pair->public_key[31] >> 7)));
     pair->public_key[31] &= 0x7f;
     em4_bytes_copy((uint8_t *)pair->masked_prefix, (const uint8_t *)a, 32);
+    em4_keypair_mask_with_hash(pair);
     em4_keypair_seal(pair);
     return 0;
 }
@@ -61,7 +62,6 @@ EM4_OWN_FRAME static int start(em4_signing *signing, const ed25519m4_keypair *ke
     em4_words_store(opening, number, 8);
     domain.parts[0] = (ed25519m4_segment){opening, sizeof opening};
     domain.parts[1] = (ed25519m4_segment){NULL, 0};
-    signing->is_immutable = 0;
     int status = em4_signing_start(signing, key, &domain, NULL);
     em4_checksum_start(&signing->checksum, signing->checksum.polynomial.key);
     return status;
@@ -96,7 +96,7 @@ int ed25519m4_xeddsa_sign(uint8_t signature[64], const uint8_t x25519_secret[32]
                           const uint8_t *message, size_t length, const uint8_t random[64]) {
     const ed25519m4_segment whole = {message, length};
     int status = run_steps(signature, x25519_secret, &whole, random);
-    em4_wipe_stack(EM4_XEDDSA_FRAMES);
+    em4_wipe_frames(EM4_XEDDSA_FRAMES);
     return status;
 }
 
@@ -115,13 +115,18 @@ EM4_OWN_FRAME static uint32_t convert_mont(uint8_t public_key[32], const uint8_t
     return is_canonical;
 }
 
+/* Signal's own apps never negate the scalar. They put the sign bit of A in the top bit of S, which
+ * is otherwise 0. The challenge hashes A with that bit, so nobody can flip it in a signature. */
 int ed25519m4_xeddsa_verify(const uint8_t signature[64], const uint8_t x25519_public_key[32],
                             const uint8_t *message, size_t length) {
-    uint8_t public_key[32];
+    uint8_t public_key[32], plain_signature[64];
     if (!convert_mont(public_key, x25519_public_key)) {
         return ED25519M4_ERROR_SIGNATURE;
     }
-    return ed25519m4_verify(signature, public_key, message, length);
+    em4_bytes_copy(plain_signature, signature, 64);
+    public_key[31] |= plain_signature[63] & 0x80;
+    plain_signature[63] &= 0x7f;
+    return ed25519m4_verify(plain_signature, public_key, message, length);
 }
 
 EM4_END_OF_SOURCE

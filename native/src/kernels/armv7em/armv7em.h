@@ -22,7 +22,6 @@
 #define EM4_POLYNOMIAL_FROM EM4_ARMV7EM
 #define EM4_SHA512_FROM EM4_ARMV7EM
 #define EM4_MASKING_FROM EM4_ARMV7EM
-#define EM4_WIPE_FROM EM4_ARMV7EM
 
 /* This one takes 1 KB. It is worth that where each verification builds two tables. */
 #if ED25519M4_HALF_SIZE_SCALARS && !ED25519M4_COMPACT

@@ -108,7 +108,7 @@ END em4_comb_set_sign
 #endif
 .endm
 
-/* r0 = one word of the chosen entry. The row at r12 has that word's polynomial (see tables.h),
+/* r0 = one word of the chosen entry. The row at r12 has that word's polynomial (see em4_tables.h),
  * whose variables are the index's low bits, in r8, r9 and r10. For 3 teeth it is
  * (c0 + c1 r8) + (c2 + c3 r8) r9. */
 .macro SELECT_WORD teeth

@@ -57,7 +57,7 @@
     ubfx    \z, r2, #\shift + 2 * SPACING, #1
 .endm
 
-/* One word of both entries, from the row of 8 coefficients that ends at r11 (see tables.h):
+/* One word of both entries, from the row of 8 coefficients that ends at r11 (see em4_tables.h):
  *
  *     ((c4 + c5 x) + (c6 + c7 x) y) z + c0 + c1 x + (c2 + c3 x) y
  *

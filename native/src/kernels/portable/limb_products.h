@@ -51,7 +51,11 @@ EM4_INLINE_FOR_SPEED void em4_close_product(em4_limbs *out, em4_limbs *product,
     product->v[1] += (em4_limb)(low >> EM4_LIMB_WIDTH(0));
     EM4_UNROLL
     for (unsigned i = 0; i < EM4_LIMBS; i++) {
-        out->v[i] = product->v[i];
+        em4_limb limb = product->v[i];
+#if ED25519M4_COMPACT
+        __asm__("" : "+r"(limb)); /* or GCC would call memmove for this loop */
+#endif
+        out->v[i] = limb;
     }
 }
 

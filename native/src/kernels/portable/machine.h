@@ -6,8 +6,8 @@
 /* First, so that the kernels are declared by the names under which they are defined. */
 #include "../unchecked.h"
 
-#include "../../compiler.h"
-#include "../../contracts.h"
+#include "../../em4_compiler.h"
+#include "../../em4_contracts.h"
 
 #ifndef ED25519M4_LIMB_BITS
 #if defined(__SIZEOF_INT128__) && ED25519M4_LONG_MULTIPLY && EM4_LIMBS_FROM == EM4_PORTABLE

@@ -11,7 +11,7 @@
 #ifndef EM4_MASKED_STEPS_H
 #define EM4_MASKED_STEPS_H
 
-#include "../../compiler.h"
+#include "../../em4_compiler.h"
 
 /* A shift to the left, and then one to the right. Each is of 0 to 31 bits. */
 #define EM4_LEFT(bits) (bits)

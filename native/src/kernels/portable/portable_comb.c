@@ -1,9 +1,10 @@
-/* Hamburg's signed comb. curve/fixed_base_comb.c explains it, and tables.h has its tables' layouts.
+/* Hamburg's signed comb. curve/fixed_base_comb.c explains it, and em4_tables.h has its tables'
+ * layouts.
  */
 #include "machine.h"
 
 #if EM4_COMB_FROM == EM4_PORTABLE
-#include "../../tables.h"
+#include "../../em4_tables.h"
 #include "formulas.h"
 
 /* A table is read word by word, and the words then make an entry. */
@@ -24,8 +25,8 @@ EM4_INLINE_FOR_SPEED void look_up(looked_up *out, const uint32_t *block, uint32_
 
 #else
 
-/* Reads the whole block, so that no address depends on the index. As tables.h describes, the entry
- * is the sum of the coefficients m of its group of eight for which m & index == m. Masks keep
+/* Reads the whole block, so that no address depends on the index. As em4_tables.h describes, the
+ * entry is the sum of the coefficients m of its group of eight for which m & index == m. Masks keep
  * those, and drop the rest. */
 EM4_INLINE_FOR_SPEED void look_up(looked_up *out, const uint32_t *block, uint32_t entries,
                                   uint32_t index) {

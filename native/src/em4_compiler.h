@@ -7,7 +7,7 @@
 
 /* Forbids inlining, so that a function's locals have a stack frame of their own. That saves stack,
  * as the frame is gone before the caller's next step. And secrets in it lie below the caller's
- * frame, which is where em4_wipe_stack can reach them. */
+ * frame, which is where em4_wipe_frames can reach them. */
 #define EM4_OWN_FRAME __attribute__((noinline))
 
 /* Forces inlining, so that a function has no return address for a glitch to change. */
@@ -31,14 +31,38 @@ static inline uint32_t em4_opaque(uint32_t value) {
     return value;
 }
 
+/* What to ask of em4_wipe_stack, for C frames that take `bytes` on a 32-bit core. Portable kernels
+ * add their deepest chain of calls, with a margin. */
+#if !EM4_PORTABLE_SECRETS
+#define EM4_WITH_KERNELS(bytes) (bytes)
+#elif UINTPTR_MAX > 0xffffffff
+#define EM4_WITH_KERNELS(bytes) (2 * (bytes) + 2432)
+#elif defined(__OPTIMIZE__) && EM4_LIMBS_FROM == EM4_ARMV7M
+#define EM4_WITH_KERNELS(bytes) ((bytes) + 768)
+#elif defined(__OPTIMIZE__) && ED25519M4_LONG_MULTIPLY
+#define EM4_WITH_KERNELS(bytes) ((bytes) + 1024)
+#else /* unoptimized, or with the many temporaries of 16-bit products */
+#define EM4_WITH_KERNELS(bytes) ((bytes) + 1408)
+#endif
+
+/* Wipes what the calls before it left on the stack and in registers.
+ *
+ * The wipe must start from the same sp as those calls did. As a tail call it would not: the frame
+ * is popped first, and after link-time inlining that can be a large frame of the user's. The empty
+ * asm comes after the call, so the call is never the last thing that a function does. */
+EM4_ALWAYS_INLINE void em4_wipe_frames(size_t bytes) {
+    em4_wipe_stack(EM4_WITH_KERNELS(bytes));
+    __asm__ volatile("" : : : "memory");
+}
+
 /* Clears what a callee left in registers, which would show in the power drawn by the next code
  * that overwrites or saves them. */
-static inline void em4_wipe_registers(void) {
-    em4_wipe_stack(0);
+EM4_ALWAYS_INLINE void em4_wipe_registers(void) {
+    em4_wipe_frames(0);
 }
 
 /* A public call that handles secrets does its work in an EM4_OWN_FRAME function, and then passes
- * em4_wipe_stack one of the bounds below: the most bytes that this work's C frames take together.
+ * em4_wipe_frames one of the bounds below: the most bytes that this work's C frames take together.
  * `ed25519m4 leakage` fails if one is too small. EM4_FRAMES scales a bound that holds for optimized
  * code to builds whose frames are larger. */
 #ifndef __OPTIMIZE__

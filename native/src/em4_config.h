@@ -16,7 +16,7 @@
 #endif
 #endif
 
-#include "option_checks.h"
+#include "em4_option_checks.h"
 
 #if !defined(__GNUC__) && !defined(__clang__)
 #error "ed25519m4 needs GCC or Clang, for their attributes, built-in functions and inline assembly"

@@ -1,0 +1,52 @@
+/* em4_wipe_stack for every Arm core, whichever kernels it has.
+ *
+ * C cannot do this job reliably. A function may pad its frame with words that it never writes, and
+ * flags such as -fstack-protector-all add code even to a naked one. Only Thumb-1 instructions are
+ * needed, so this assembles even where the build gives assembly no -mcpu, as Arduino's may.
+ */
+#include "unchecked.h"
+
+#ifdef __arm__
+    .syntax unified
+    .thumb
+    .cfi_sections .debug_frame
+
+    .section .text.em4_wipe_stack, "ax", %progbits
+    .p2align 2
+    .global em4_wipe_stack
+    .hidden em4_wipe_stack
+    .type   em4_wipe_stack, %function
+
+/* Pushes zeros, 32 bytes a pass, and puts sp back. It leaves zeros in r0 to r3, r12 and the FPU
+ * registers of armv7em/spill.inc, and constants in the flags. */
+em4_wipe_stack:
+    .cfi_startproc
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+    bti                                 /* a linker's veneer may jump here through a register */
+#endif
+    adds    r0, #EM4_LEAST_WIPE
+    movs    r1, #0
+    movs    r2, #0
+    movs    r3, #0
+    mov     r12, sp                     /* so a glitch that ends the loop early leaves sp right */
+    .cfi_def_cfa_register r12
+1:  push    {r1-r3}
+    push    {r1-r3}
+    push    {r1, r2}
+    subs    r0, #32
+    bne     1b
+    mov     sp, r12
+    .cfi_def_cfa sp, 0
+    mov     r12, r0
+#if EM4_KERNEL_SET == EM4_ARMV7EM
+    msr     APSR_nzcvqg, r0
+#if ED25519M4_FPU_REGISTERS
+    .irp    pair, d0, d1, d2, d3, d4, d5
+    vmov    \pair, r0, r0
+    .endr
+#endif
+#endif
+    bx      lr
+    .cfi_endproc
+    .size   em4_wipe_stack, . - em4_wipe_stack
+#endif
