@@ -3,7 +3,6 @@
 import codecs
 import io
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -16,27 +15,18 @@ _Stream = TypeVar("_Stream", bound=IO[Any])
 
 STANDARD = "-"
 MAX_SMALL_BYTES = 64 * 1024
-# What `--key "$KEY"` passes for a name when the variable holds the key itself.
-_KEY_TEXT = re.compile(
-    r"""
-    .*(-----BEGIN|\n|"kty").*                               # PEM or a JWK
-    | (0x)?[0-9a-f: ]{64,} | (\\x[0-9a-f]{2}){32,}
-    | [\w+/-]{42,}=+ | [\w-]{43} | [\w-]{86}                # base64 or base64url
-    | (MC4CAQAw | LS0tLS1CRUdJT).*                          # the same, of PKCS#8 or of PEM
-    | [^,]*(,[^,]{1,6}){31}.*                               # a list of bytes
-    """,
-    re.VERBOSE | re.DOTALL | re.IGNORECASE,
-)
-
-
-def looks_like_key(name: str) -> bool:
-    """Such a name must stay out of messages, which could end up in a build's log."""
-    return bool(_KEY_TEXT.fullmatch(name.strip().strip("'\"")))
 
 
 def input_name(path: str | Path) -> str:
-    """What to call the file in a message."""
-    return "standard input" if path == STANDARD else str(path)
+    """What to call the file in a message, which could end up in a build's log.
+
+    A name that no file has is never shown. It could be the key itself, as from `--key "$KEY"`.
+    """
+    if path == STANDARD:
+        return "standard input"
+    return (
+        str(path) if os.path.lexists(path) else "the name given (not shown, in case it is secret)"
+    )
 
 
 def input_status(path: str | Path) -> os.stat_result | None:
@@ -62,8 +52,8 @@ def blocking(stream: _Stream) -> Iterator[_Stream]:
         yield stream
 
 
-def open_input(path: str | Path) -> AbstractContextManager[BinaryIO]:
-    """The file, opened for reading."""
+def open_input(path: str | Path, role: str) -> AbstractContextManager[BinaryIO]:
+    """The file, opened for reading. `role` says in words what it should hold."""
     if not isinstance(path, str | os.PathLike):
         # Bytes are most likely the key itself, which is what pyca/cryptography's loaders take.
         raise TypeError(f"a file's name must be a str or a Path, not {type(path).__name__}")
@@ -75,14 +65,15 @@ def open_input(path: str | Path) -> AbstractContextManager[BinaryIO]:
         return open(path, "rb")
     except OSError as error:
         cause = error.strerror
-    if looks_like_key(str(path)):
-        raise Error(f"cannot read a file whose name looks like a key, so is not shown: {cause}")
-    raise Error(f"cannot read {path}: {cause}")
+    except ValueError:  # a NUL, or a character that the system cannot encode
+        cause = "no file can have that name"
+    # Raised here, so that it is not chained to an exception that holds the name.
+    raise Error(f"cannot read {role} from {input_name(path)}: {cause}")
 
 
 def read_small(path: str | Path, role: str) -> bytes:
     """A key, a signature or a password. A large file is refused without being read."""
-    with open_input(path) as file:
+    with open_input(path, role) as file:
         data = file.read(MAX_SMALL_BYTES + 1)
     if len(data) > MAX_SMALL_BYTES:
         cause = f"it is larger than {MAX_SMALL_BYTES:,} bytes"

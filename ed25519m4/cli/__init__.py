@@ -5,17 +5,23 @@ one is imported, so that starting stays quick.
 """
 
 import argparse
+import errno
 import io
 import os
+import re
 import sys
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
+from difflib import get_close_matches
 from importlib import import_module
+from itertools import groupby
+from tempfile import gettempdir
 from typing import NoReturn
 
 from ed25519m4 import __version__
 from ed25519m4.errors import Error
-from ed25519m4.files import blocking, looks_like_key
+from ed25519m4.files import blocking
+from ed25519m4.outputs import writing
 
 COMMANDS = {
     "bench": "measure cycles, stack and flash on an emulated Cortex-M4",
@@ -38,13 +44,39 @@ EXIT_ERROR = 2
 EXIT_INTERRUPTED = 130
 EXIT_BROKEN_PIPE = 141
 
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
+
+def _own_words(parser: argparse.ArgumentParser) -> Iterator[str]:
+    """Its options, the names of its arguments and their choices, and those of its commands."""
+    for action in parser._actions:
+        yield from map(str, (*action.option_strings, *(action.choices or ())))
+        if not action.option_strings:
+            yield str(action.metavar or action.dest)
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                yield from _own_words(command)
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """One line, where argparse would bury the cause under the whole usage."""
-        if any(map(looks_like_key, (message, *message.split()))):
-            message = f"{message.partition(':')[0]}: what looks like a key is not shown"
-        self.exit(EXIT_ERROR, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+        """One line, where argparse would bury the cause under the whole usage.
+
+        Any argument could be a key or a password. argparse repeats one only in quotes, or after
+        the colon that ends the cause. From there on, only our own words are shown.
+        """
+        cause, rest = re.findall(r"""((?:argument \S+: )?[^:'"]*:?)(.*)""", message, re.DOTALL)[0]
+        ours = {*_own_words(self), "choose", "from", "could", "match"}
+        words = [cause.rstrip()]
+        for is_ours, run in groupby(rest.split(), lambda word: word.strip("(',)") in ours):
+            words += run if is_ours else ["<not shown>"]
+        if cause == "unrecognized arguments:":
+            typed = (word.partition("=")[0] for word in rest.split() if word.startswith("--"))
+            if alike := [
+                x for word in typed for x in get_close_matches(word, ours - {word}, 1, 0.8)
+            ]:
+                words[-1] += f"; did you mean {alike[0]}?"
+        self.exit(EXIT_ERROR, f"{self.prog}: error: {' '.join(words)} (see {self.prog} --help)\n")
 
 
 def _run(words: list[str]) -> int:
@@ -68,7 +100,19 @@ def _flush() -> None:
             sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise
+        with writing("standard output"):
+            raise
+
+
+def _cause(error: Error | OSError) -> str:
+    """A failed write names no file. `outputs` names the user's own, which leaves three places."""
+    if isinstance(error, OSError) and error.errno in _NO_ROOM and not error.filename:
+        with suppress(FileNotFoundError):  # no temporary folder is usable, so none was used
+            return (
+                f"{error.strerror}, in the temporary folder {gettempdir()} (TMPDIR moves it), "
+                "or else in the build cache or on standard output"
+            )
+    return str(error)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -86,7 +130,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has had enough.
         return EXIT_BROKEN_PIPE
     except (Error, OSError) as error:
-        print(f"ed25519m4: error: {error}", file=sys.stderr)
+        print(f"ed25519m4: error: {_cause(error)}", file=sys.stderr)
         return EXIT_ERROR
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED

@@ -69,9 +69,6 @@ def add_password_argument(parser: argparse.ArgumentParser) -> None:
 
 def password_from(args: argparse.Namespace, prompt: str = "Password of the key: ") -> bytes:
     if args.password_file is not None:
-        if args.password_file != files.STANDARD and not os.path.exists(args.password_file):
-            # Not named, in case the user gave the password itself.
-            raise Error("--password-file does not name a file that exists")
         text = files.as_text(files.read_small(args.password_file, "a password"))
         return text.partition("\n")[0].removesuffix("\r").encode(errors="surrogateescape")
     # With no terminal, getpass would warn and then take a line of the message for the password.

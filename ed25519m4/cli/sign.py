@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     output = key_options.output_from(args, args.key, args.password_file, args.message)
     key = key_options.read_key(load_private_key, args.key, args)
     key_options.check_scheme(key, args)
-    with open_input(args.message) as file:
+    with open_input(args.message, "the message") as file:
         if isinstance(key, X25519PrivateKey):
             signature = key.sign_xeddsa(key_options.whole(file))
         elif args.prehash:

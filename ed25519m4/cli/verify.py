@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _verify(key: _Key, signature: bytes, args: argparse.Namespace) -> None:
-    with open_input(args.message) as file:
+    with open_input(args.message, "the message") as file:
         if isinstance(key, X25519PublicKey):
             key.verify_xeddsa(signature, key_options.whole(file))
             return

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from cryptography.exceptions import UnsupportedAlgorithm
+
 from ..backends import Backend
 from ..errors import Error, InvalidValueError
 from ..files import input_name, read_small
@@ -92,14 +94,22 @@ def _bare_key(data: bytes, bare: Bare, kinds: tuple[str, ...]) -> Stored:
 def _read(path: str | Path, role: str, password: Password, bare: Bare, *kinds: str) -> Stored:
     """`role` is what the caller wants, in words, and `kinds` are those that will do."""
     try:
-        key = load_key(read_small(path, role), password)
+        key = load_key(data := read_small(path, role), password)
         if key.kind is None:
             key = _bare_key(key.data, bare, kinds)
+            if key.kind == X25519_PUBLIC and data == key.data + b"\n" and data[0] == 5:
+                raise Refusal(
+                    "its 33 bytes could be a key and a newline, or Signal's 5 and a key: "
+                    "save the key's 32 alone"
+                )
         if key.kind not in kinds:
             raise Refusal(f"it holds {_IN_WORDS[str(key.kind)]}")
+        return key
     except Refusal as refusal:
-        raise Error(f"cannot use {input_name(path)} as {role}: {refusal}") from None
-    return key
+        cause = str(refusal)
+    except UnsupportedAlgorithm:
+        cause = "its algorithm or its cipher is not supported"
+    raise Error(f"cannot use {input_name(path)} as {role}: {cause}")
 
 
 def _private_key(key: Stored, **options: Any) -> Ed25519PrivateKey | X25519PrivateKey:

@@ -5,83 +5,72 @@ pyca/cryptography parses them.
 
 import base64
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import cryptography
+from cryptography.exceptions import InvalidTag, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 
+from ..keys.buffers import frozen
 from .foreign import FIDO
 from .spellings import from_base64
-from .stored import MISMATCH, UNPARSED, Password, Refusal, Stored, from_pyca, only_key, public_half
+from .stored import UNPARSED, Password, Refusal, Stored, from_pyca, only_key
 
 _PEM_BLOCK = re.compile(r"-----BEGIN ([A-Z0-9 ]+)-----([^-]*)-----END \1-----")
 _PEM_LABEL = re.compile(r"-----BEGIN ([A-Z0-9 ]+)-----")
 _CERTIFICATE, _OPENSSH = "CERTIFICATE", "OPENSSH PRIVATE KEY"
 _DER_LABELS = re.compile(r"(ENCRYPTED )?PRIVATE KEY|PUBLIC KEY|(NEW )?CERTIFICATE REQUEST")
-
-# A key of ours in version 2 of PKCS#8 (RFC 8410), which may carry the public key at its end.
-_PKCS8_V2 = re.compile(
-    rb"""
-    \x30 (?P<length> [\x00-\x7f] | \x81. | \x82.. )
-    (?P<content>
-        \x02\x01\x01                                    # the version
-        (?P<key> \x30\x05\x06\x03\x2b\x65[\x6e\x70]     # X25519 or Ed25519
-                 \x04\x22\x04\x20 .{32} )
-        (?: \xa0 .+? )?                                 # attributes, such as a name
-        (?: (?: \x81 | \xa1\x23\x03 ) \x21\x00 (?P<public> .{32} ) )?  # as in the RFC, or old ring
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
-_PKCS8_V1_START = b"\x30\x2e\x02\x01\x00"
-_PYCA_READS_V2 = int(cryptography.__version__.partition(".")[0]) >= 51
+_SEQUENCE = b"\x30"
+_OUR_CURVES = "1.3.101.110", "1.3.101.112"
 
 
-def _load_pkcs8_v2(der: bytes) -> Stored | None:
-    """None if `der` is something else. pyca/cryptography reads only version 1 before release 51."""
-    if not (match := _PKCS8_V2.fullmatch(der)):
-        return None
-    # A length of 128 or more follows a byte that counts its bytes.
-    length = int.from_bytes(match["length"][1:] or match["length"], "big")
-    if length != len(match["content"]):
-        return None
-    key: Any = serialization.load_der_private_key(_PKCS8_V1_START + match["key"], None)
-    if match["public"] not in (None, key.public_key().public_bytes_raw()):
-        raise Refusal(MISMATCH)
-    return from_pyca(key)
-
-
-def _load_private(load: Callable[..., Any], data: bytes, password: Password) -> Any:
+def _load_private(load: Callable[..., Any], data: bytes, password: Password) -> Stored | None:
+    """None if `load` cannot parse the data."""
     try:
-        return load(data, None, unsafe_skip_rsa_key_validation=True)
+        return from_pyca(load(data, None, unsafe_skip_rsa_key_validation=True))
+    except UNPARSED:
+        return None
     except TypeError:
-        # That is how pyca/cryptography says that it needs a password.
-        secret = password() if callable(password) else password
-    if not secret:
+        pass  # That is how pyca/cryptography says that it needs a password.
+    if not (secret := password() if callable(password) else password):
         raise Refusal("it is encrypted, and no password was given")
+    secret = frozen(secret, "a password")
     try:
-        return load(data, secret, unsafe_skip_rsa_key_validation=True)
-    except UNPARSED as error:
-        decrypted = "Incorrect password" not in str(error)
+        return from_pyca(load(data, secret, unsafe_skip_rsa_key_validation=True))
+    except (*UNPARSED, InvalidTag) as error:
+        if str(error).startswith("Unknown key encryption algorithm"):
+            raise UnsupportedAlgorithm(str(error)) from None
     spaces = " (the spaces around it count)" if secret != secret.strip() else ""
-    otherwise = "the file is damaged"
-    if decrypted and not _PYCA_READS_V2 and load is not serialization.load_ssh_private_key:
-        otherwise = "it is encrypted PKCS#8 version 2, which needs: pip install 'cryptography>=51'"
-    raise Refusal(f"the password is wrong{spaces}, or {otherwise}")
+    raise Refusal(f"the password is wrong{spaces}, or the file is damaged")
 
 
-def _load_openssh_private(body: bytes, password: Password) -> Stored:
-    # Even an encrypted file has the key's type and the public key in the clear.
+def _load_openssh_private(body: bytes, password: Password) -> Stored | None:
+    # Even an encrypted file has the key's type in the clear.
     if re.search(rb"\0\0\0.sk-(ssh|ecdsa)-", body, re.DOTALL):
         raise Refusal(f"it holds {FIDO}")
     label = _OPENSSH.encode()
     pem = b"-----BEGIN %s-----\n%s-----END %s-----\n" % (label, base64.encodebytes(body), label)
-    key = from_pyca(_load_private(serialization.load_ssh_private_key, pem, password))
-    # Nothing else shows a damaged seed.
-    if public_half(key).data not in body:
-        raise Refusal(MISMATCH)
-    return key
+    return _load_private(serialization.load_ssh_private_key, pem, password)
+
+
+def _repaired(der: bytes) -> bytes:
+    """Undoes two well-known breaches of the standards. Any other damage may raise ValueError."""
+    # Imported late, so that no sound file depends on an interface that is not yet stable.
+    from cryptography.hazmat.asn1 import TLV, decode_der, encode_der
+
+    def fields(sequence: bytes) -> list[bytes]:
+        return [encode_der(field) for field in decode_der(list[TLV], sequence)]
+
+    def sequence(*fields: bytes) -> bytes:
+        return _SEQUENCE + encode_der(b"".join(fields))[1:]  # an OCTET STRING, less its tag
+
+    first, *middle, last = fields(der)
+    if last.startswith(b"\xa1\x23\x03"):
+        # In PKCS#8, old releases of ring tag the public key explicitly, and not implicitly.
+        return sequence(first, *middle, b"\x81" + last[3:])
+    # The extensions (0xA3) of RFC 8410's certificate are not DER. None is read, so all can go.
+    return sequence(sequence(*(x for x in fields(first) if x[0] != 0xA3)), *middle, last)
 
 
 def _load_x509(der: bytes) -> Any:
@@ -89,58 +78,58 @@ def _load_x509(der: bytes) -> Any:
     # Imported late, because it takes longer than reading a key.
     from cryptography import x509
 
-    try:
-        return x509.load_der_x509_certificate(der)
-    except (ValueError, x509.InvalidVersion):
-        pass
-    try:
-        return x509.load_der_x509_csr(der)
-    except x509.InvalidVersion as error:
-        raise ValueError from error
+    with suppress(x509.InvalidVersion):
+        for load in x509.load_der_x509_certificate, x509.load_der_x509_csr:
+            with suppress(ValueError):
+                return load(der)
+        return x509.load_der_x509_certificate(_repaired(der))
+    raise ValueError
 
 
-def _load_der(der: bytes, password: Password) -> Stored:
+def load_der(der: bytes, password: Password) -> Stored | None:
+    """None if it is no key, certificate or request."""
+    if not der.startswith(_SEQUENCE):
+        return None
     with suppress(*UNPARSED):
         return from_pyca(serialization.load_der_public_key(der))
+    if key := _load_private(serialization.load_der_private_key, der, password):
+        return key
     with suppress(*UNPARSED):
-        return _load_pkcs8_v2(der) or from_pyca(
-            _load_private(serialization.load_der_private_key, der, password)
-        )
-    return from_pyca(_load_x509(der).public_key())
+        return from_pyca(_load_x509(der).public_key())
+    with suppress(*UNPARSED):
+        return from_pyca(serialization.load_der_private_key(_repaired(der), None))
+    return None
 
 
-def load_der(der: bytes, password: Password) -> Stored:
-    try:
-        return _load_der(der, password)
-    except UNPARSED:
-        raise Refusal("its DER is truncated or damaged, or is not a key") from None
-
-
-def _subject_keys(ders: list[bytes]) -> Iterator[Stored]:
+def _subject_keys(ders: list[bytes], beside_a_key: bool) -> list[Stored]:
     """The keys of the certificates that issued none of the others. A chain has one: its leaf."""
     certificates = set(map(_load_x509, ders))
     issuers = {x.issuer for x in certificates if hasattr(x, "issuer") and x.issuer != x.subject}
-    leaves = [x for x in certificates if x.subject not in issuers]
-    return (from_pyca(x.public_key()) for x in leaves or certificates)
+    leaves = [x for x in certificates if x.subject not in issuers] or list(certificates)
+    if beside_a_key:
+        # A certificate of another algorithm cannot be this key's, so is an issuer's.
+        leaves = [x for x in leaves if x.public_key_algorithm_oid.dotted_string in _OUR_CURVES]
+    return [from_pyca(x.public_key()) for x in leaves]
 
 
 def load_pem(text: str, password: Password) -> Stored:
-    labels = _PEM_LABEL.findall(text)
-    for label in labels:
+    """Whatever lies around the blocks is ignored."""
+    for label in _PEM_LABEL.findall(text):
         if label not in (_CERTIFICATE, _OPENSSH) and not _DER_LABELS.fullmatch(label):
             raise Refusal(f"it holds a PEM {label}")
     # In an environment variable or in JSON, the line breaks are often spelled with a backslash.
     found = _PEM_BLOCK.findall(re.sub(r"\\[rn]", " ", text))
     try:
-        if len(found) != text.count("-----BEGIN"):
-            raise ValueError
         blocks = [(label, from_base64(body)) for label, body in found]
-        keys = [
-            (_load_openssh_private if label == _OPENSSH else _load_der)(body, password)
-            for label, body in blocks
-            if label != _CERTIFICATE
-        ]
-        keys += _subject_keys([body for label, body in blocks if label == _CERTIFICATE])
+        certificates = [body for label, body in blocks if label == _CERTIFICATE]
+        subjects = _subject_keys(certificates, beside_a_key=len(certificates) < len(blocks))
     except (*UNPARSED, KeyError, TypeError):  # the last two come of a certificate's damaged names
-        raise Refusal("its PEM is truncated or damaged") from None
-    return only_key(keys)
+        blocks = []
+    keys = [
+        (_load_openssh_private if label == _OPENSSH else load_der)(body, password)
+        for label, body in blocks
+        if label != _CERTIFICATE
+    ]
+    if None in keys or len(blocks) != text.count("-----BEGIN"):
+        raise Refusal("its PEM is truncated or damaged")
+    return only_key([*filter(None, keys), *subjects])

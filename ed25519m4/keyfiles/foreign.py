@@ -40,7 +40,7 @@ _BINARIES = {
 
 def refuse_foreign_text(text: str) -> None:
     for pattern, name in _TEXTS.items():
-        if re.search(rf"^[ \t]*(?:{pattern})", text.replace("\r", ""), re.MULTILINE):
+        if re.search(rf"^[ \t]*(?:{pattern})", text, re.MULTILINE):
             raise Refusal(f"it holds {name}")
 
 

@@ -2,8 +2,6 @@
 
 import re
 
-from cryptography.exceptions import UnsupportedAlgorithm
-
 from ..files import as_text
 from ..keys.base import KEY_BYTES
 from ..keys.buffers import SIGNATURE_BYTES
@@ -21,12 +19,8 @@ _JSON_OBJECT = re.compile(r'\{\s*"')
 # How the identifiers of our two curves, of PKCS and of ECDSA start. DER that was cut to 32 or 64
 # bytes has one, and must not pass for a raw key.
 _DER_MARKS = [bytes.fromhex(mark) for mark in ("300506032b65", "06092a864886f7", "06072a8648ce")]
-_DER_START = re.compile(rb"\x30(?:[\x00-\x7f]|\x81.|\x82..)[\x02\x30]", re.DOTALL)
 # Tor puts a heading of 32 bytes before the key.
-_TOR_HEADINGS = {
-    b"== ed25519v1-secret: type0 ==\0\0\0": (EXPANDED, 2 * KEY_BYTES),
-    b"== ed25519v1-public: type0 ==\0\0\0": (PUBLIC, KEY_BYTES),
-}
+_TOR_HEADING = re.compile(rb"== ed25519v1-(secret|public): type\d ==\0\0\0")
 
 
 def _raw(data: bytes, *sizes: int) -> bytes | None:
@@ -40,28 +34,37 @@ def _raw(data: bytes, *sizes: int) -> bytes | None:
     return next((data[:n] for n in sizes if len(data) >= n and data[n:] in endings), None)
 
 
-def _load_binary(data: bytes, size: str, password: Password) -> Stored:
-    """`size` says in the file's own units how long it is."""
-    if tor := _TOR_HEADINGS.get(data[:KEY_BYTES]):
-        kind, key_bytes = tor
+def _text(data: bytes) -> str:
+    """Less the NUL that ends a string in C, which firmware tools often save with it."""
+    if not (text := as_text(data).strip()):
+        raise Refusal("it is empty")
+    return re.sub(r"\r\n?", "\n", text.rstrip("\0").rstrip() or text)
+
+
+def _load_binary(data: bytes, size: str) -> Stored:
+    """For bytes that did not load as DER. `size` says in the file's own units how long it is."""
+    if tor := _TOR_HEADING.match(data):
+        kind, key_bytes = (PUBLIC, KEY_BYTES) if tor[1] == b"public" else (EXPANDED, 2 * KEY_BYTES)
         if len(data) != KEY_BYTES + key_bytes:
             raise Refusal(f"it starts as Tor's keys do, but has {size}")
         return Stored(kind, data[KEY_BYTES:])
     refuse_foreign_binary(data)
-    is_bare = len(data) in _BARE_SIZES
-    if any(mark in data for mark in _DER_MARKS) or (_DER_START.match(data) and not is_bare):
-        return load_der(data, password)
-    if not is_bare:
-        raise Refusal(f"it has {size}, and is not DER; a bare key has 32 or 64 bytes")
+    if any(mark in data for mark in _DER_MARKS):
+        raise Refusal("its DER is truncated or damaged, or is not a key")
+    if len(data) not in _BARE_SIZES:
+        raise Refusal(f"it has {size}, and is no key in DER; a bare key has 32 or 64 bytes")
     return Stored(None, data)
 
 
 def _load_text(text: str, password: Password) -> Stored | None:
     refuse_foreign_text(text)
-    if _JSON_OBJECT.match(text):
+    # No line of JSON can start as PEM does, so such a file is PEM with something before it.
+    if _JSON_OBJECT.match(text) and not re.search(r"\n[ \t]*-----BEGIN", text):
         return load_jwk(text)
     if "-----BEGIN" in text:
         return load_pem(text, password)
+    if _CONTROL.search(text):
+        return None
     if key := load_openssh_lines(text):
         return key
     if not (spelled := spelled_bytes(text)):
@@ -70,37 +73,26 @@ def _load_text(text: str, password: Password) -> Stored | None:
     if len(data) not in _BARE_SIZES and "-----BEGIN" in as_text(data):
         # A whole PEM file, as in a secret of Kubernetes or from `xxd -i key.pem`.
         return load_pem(as_text(data), password)
-    return _load_binary(data, size, password)
-
-
-def _load_key(data: bytes, password: Password) -> Stored:
-    size = f"{len(data)} bytes"
-    if raw := _raw(data, *_BARE_SIZES):
-        if data[:KEY_BYTES] not in _TOR_HEADINGS:
-            refuse_foreign_binary(data)  # with its last byte, which may be no newline after all
-        return _load_binary(raw, size, password)
-    if not (text := as_text(data).strip()):
-        raise Refusal("it is empty")
-    if not _CONTROL.search(text) and (key := _load_text(text, password)):
-        return key
-    if _PRINTABLE.fullmatch(text):
-        raise Refusal("it is text, but not PEM, JWK, OpenSSH, hex, base64 or a list of bytes")
-    return _load_binary(data, size, password)
+    return load_der(data, password) or _load_binary(data, size)
 
 
 def load_key(data: bytes, password: Password) -> Stored:
-    try:
-        return _load_key(data, password)
-    except UnsupportedAlgorithm:
-        raise Refusal("its algorithm or its cipher is not supported") from None
+    size = f"{len(data)} bytes"
+    if key := load_der(data, password):
+        return key
+    if raw := _raw(data, *_BARE_SIZES):
+        return _load_binary(raw, size)
+    if key := _load_text(text := _text(data), password):
+        return key
+    if _PRINTABLE.fullmatch(text):
+        raise Refusal("it is text, but not PEM, JWK, OpenSSH, hex, base64 or a list of bytes")
+    return _load_binary(data, size)
 
 
 def load_signature(data: bytes) -> bytes:
     if raw := _raw(data, SIGNATURE_BYTES):
         return raw
-    if not (text := as_text(data).strip()):
-        raise Refusal("it is empty")
-    refuse_foreign_text(text)
+    refuse_foreign_text(text := _text(data))
     spelled = spelled_bytes(text)
     if not spelled and _PRINTABLE.fullmatch(text):
         raise Refusal("it is text, but not hex, base64 or a list of bytes")

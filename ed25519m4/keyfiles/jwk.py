@@ -5,7 +5,6 @@ from typing import Any
 
 from .spellings import from_base64
 from .stored import (
-    MISMATCH,
     PRIVATE,
     PUBLIC,
     X25519_PRIVATE,
@@ -43,7 +42,7 @@ def _load(jwk: dict[str, Any]) -> Stored:
         return Stored(public_kind, _member(jwk, "x"))
     key = Stored(private_kind, _member(jwk, "d"))
     if "x" in jwk and public_half(key).data != _member(jwk, "x"):
-        raise Refusal(MISMATCH)
+        raise Refusal("the public key in it does not belong to its private key")
     return key
 
 

@@ -20,7 +20,6 @@ _ESCAPES = re.compile(r"(?:\\x[0-9a-fA-F]{2})+")
 
 _QUOTED = re.compile(r"""b?(["'])([^"']*)\1""")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|//[^\n]*|#[^\n]*", re.DOTALL)
-_COMMENT_LINE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 # Innermost brackets with several items. `key[32]` and `[u8; 32]` have no comma.
 _ARRAY = re.compile(r"[{\[(]([^{}\[\](),]*,[^{}\[\]()]*)[}\])]")
 _FEWEST_ITEMS = 8  # a shorter list is some other part of the source
@@ -71,11 +70,11 @@ def _from_list(text: str) -> bytes | None:
     return found.pop() if found else None
 
 
-def spelled_bytes(text: str) -> tuple[bytes, str] | None:
+def spelled_bytes(source: str) -> tuple[bytes, str] | None:
     """The bytes, and their size in words for a message. None if the text spells no bytes."""
-    text = _COMMENT_LINE.sub("", text).strip()
+    text = re.sub(r"(?<!\S)#.*", "", source).strip()
     if quoted := _QUOTED.fullmatch(text):
-        text = quoted[2]
+        source = text = quoted[2]
     # "7 200 13" is a list of decimal numbers, whereas "07 20 13" is hex.
     is_decimal = _DECIMALS.fullmatch(text) and not all(map(_HEX_PAIR.fullmatch, text.split()))
     if not is_decimal and (match := _HEX.fullmatch(text)):
@@ -84,7 +83,7 @@ def spelled_bytes(text: str) -> tuple[bytes, str] | None:
     if _ESCAPES.fullmatch(text):
         data = bytes.fromhex(text.replace("\\x", ""))
         return data, f"{len(data)} escaped bytes"
-    if listed := _from_list(text):
+    if listed := _from_list(source):
         return listed, f"a list of {len(listed)} bytes"
     if _BASE58.fullmatch(text):
         raise Refusal("it may be base58, which is not read; if it is base64, end it with =")

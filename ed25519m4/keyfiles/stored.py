@@ -24,7 +24,6 @@ KINDS = (*_PYCA_CLASSES, EXPANDED)
 
 # What pyca/cryptography raises for a file that it cannot parse.
 UNPARSED = (ValueError, InternalError)
-MISMATCH = "the public key in it does not belong to its private key"
 
 
 class Refusal(Exception):

@@ -214,9 +214,9 @@ def test_a_password_given_in_place_of_its_file_is_not_shown(run):
         ("pubkey public --name a", "--format c"),
         ("pubkey seed --raw-key private -o ./seed --force", "also an input"),
         ("table --public-key seed --name k -o seed --force", "also an input"),
-        ("sign -k absent message -o out", "cannot read absent: No such file"),
-        ("sign -k seed absent -o signature --force", "cannot read absent"),
-        ("sign -k seed . -o out", "Is a directory"),
+        ("sign -k absent message -o out", "a private key from the name given"),
+        ("sign -k seed absent -o signature --force", "cannot read the message"),
+        ("sign -k seed . -o out", "from .: Is a directory"),
         ("sign -k message seed -o out", "larger than"),
         ("sign -k seed message -o signature", "--force"),
         ("sign -k seed message --context '' -o out", "1 to 255"),
@@ -224,7 +224,7 @@ def test_a_password_given_in_place_of_its_file_is_not_shown(run):
         ("verify -k public -s - -", "only one input"),
         ("verify -k public -s public message", "32 bytes, not 64"),
         ("verify -k signature -s signature message", "expanded secret"),
-        ("verify -k public -s signature absent", "cannot read absent"),
+        ("verify -k public -s signature absent", "No such file"),
     ],
 )
 def test_a_failure_is_one_line_and_changes_nothing(line, cause, run):
@@ -240,13 +240,38 @@ def test_one_pipe_is_not_two_inputs():
     assert not Path("out").exists()
 
 
-def test_a_key_that_the_shell_split_into_words_is_not_shown(run, capfdbinary):
-    run("keygen -o key")
-    words = Path("key").read_text().split()
-    with pytest.raises(SystemExit):
-        main(["pubkey", *words])
-    message = capfdbinary.readouterr().err.decode()
-    assert "unrecognized arguments" in message and words[3] not in message
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{}",
+        "pubkey {}",
+        "pubkey seed {}",
+        "pubkey seed --{}",
+        "pubkey seed --raw-key {}",
+        "pubkey seed --force={}",
+        "pubkey seed --f={}",
+        "sign --raw-key private -k {} message",
+        "sign -k seed {}",
+        "verify -k public -s {} message",
+        "keygen -o key --password {}",
+        "table --name k --public-key {}",
+        "table --comb {}",
+        "table --comb 3,5,17 --point {}",
+    ],
+)
+def test_a_secret_in_any_place_is_not_shown(line, capfd):
+    for secret in "+/8AAQIDzq", "zq 0xa1: zq", "zq'zq\"zq", "-----BEGIN zq\nzq\nzq", "-zq":
+        whole = [word.format(secret) for word in line.split()]
+        for words in whole, line.format(secret).split():
+            with pytest.raises(SystemExit, match="2"):
+                sys.exit(main(words))
+            shown = "".join(capfd.readouterr())
+            assert "zq" not in shown and "0xa1" not in shown and shown.count("\n") == 1
+
+
+def test_a_wrong_password_for_a_cipher_with_a_tag(run):
+    shell("ssh-keygen -q -t ed25519 -a 1 -N other -Z aes256-gcm@openssh.com -f id")
+    assert "password is wrong" in run("pubkey id --password-file password", 2)
 
 
 def test_a_failed_write_keeps_the_old_key():

@@ -71,13 +71,15 @@ def spellings(data):
         "base64url": url(data),
         "quoted": f'"{data.hex()}"\n',
         "commented hex": f"# the key of 2020\n{data.hex()}\n",
+        "hex and a comment": f"{data.hex()}  # the key of 2020\n",
+        "base64 and a comment": f"{base64.b64encode(data).decode()} # a, b\n",
         "escapes": "".join(f"\\x{byte:02x}" for byte in data),
         "json": json.dumps(list(data), indent=1),
         "decimal": " ".join(map(str, data)),
         "java": str([byte - 256 * (byte > 127) for byte in data]),
         "spaced": numbers.replace(",", "").upper(),
         "pairs": data.hex(","),
-        "c": f"/* zoë's {{1, 2, 3}} */\nconst uint8_t k[{len(data)}] = {{ // a, b\n{numbers},\n}};",
+        "c": f"/* zoë's #{{1, 2}} */\nconst uint8_t k[{len(data)}] = {{ // a, b\n{numbers},\n}};",
         "rust": f"pub const KEY: [u8; {len(data)}] = [{numbers}];\n",
     }
 
@@ -112,6 +114,10 @@ PUBLIC_TEXTS = {
 PRIVATE_TEXTS = {
     "key, then chain": private().decode() + LEAF_PEM + ROOT_PEM,
     "certificate, then key": LEAF_PEM + private().decode(),
+    "key, then its issuer": private().decode() + ROOT_PEM,
+    "pem after json": '{"name": "boot"}\n' + private().decode(),
+    "pem in a padded slot": private().decode() + "\0ÿÿÿ",
+    "jwk with its issuer's pem": json.dumps(JWK | {"issuer": ROOT_PEM}),
     "both halves": (public() + private()).decode(),
     "jwk": json.dumps(JWK, indent=2),
     "jwk set": json.dumps({"keys": [ECAlgorithm.to_jwk(P256, as_dict=True), JWK]}),
@@ -137,10 +143,11 @@ NAMED = [
     (b"untrusted comment: key\n" + base64.b64encode(b"Ed" + bytes(8) + RAW), "minisign"),
     (f"[Interface]\nPrivateKey = {url(SEED)}=\n", "WireGuard"),
     (b"== c25519v1: onion ==".ljust(32, b"\0") + SEED + RAW, "Tor"),
-    (b"\x05" + RAW[:31] + b"\n", "Signal"),
+    (b"\x05" + RAW, "Signal"),
     ("So11111111111111111111111111111111111111112", "base58"),
     (ECAlgorithm.to_jwk(P256), "type EC"),
     (ROOT_PEM, "type EC"),
+    (private(key=P256).decode() + LEAF_PEM, "type EC"),
     (P256_LINE, "type EC"),
     ('{"name": "a key"}', "not a JWK"),
     (f"@revoked * {LINE}", "revoked"),
@@ -170,6 +177,31 @@ def test_binary_files(saved):
         assert read_public_key(saved(content)) == RAW
 
 
+def test_tor_s_signing_key(saved):
+    expanded = bytes(range(64))
+    key = ed25519m4.load_private_key(saved(b"== ed25519v1-secret: type4 ==\0\0\0" + expanded))
+    assert key.sign(b"") == ed25519m4.Ed25519PrivateKey.from_expanded_bytes(expanded).sign(b"")
+
+
+def test_the_certificate_of_rfc_8410(saved):
+    """From section 10.2. Its extensions spell out default values, which DER forbids."""
+    der = base64.b64decode(
+        "MIIBLDCB36ADAgECAghWAUdKKo3DMDAFBgMrZXAwGTEXMBUGA1UEAwwOSUVURiBUZXN0IERlbW8wHhcNMTYwODAx"
+        "MTIxOTI0WhcNNDAxMjMxMjM1OTU5WjAZMRcwFQYDVQQDDA5JRVRGIFRlc3QgRGVtbzAqMAUGAytlbgMhAIUg8AmJ"
+        "MKdUdIt93LQ+91oNvzoNJjga9OukqY6qm05qo0UwQzAPBgNVHRMBAf8EBTADAQEAMA4GA1UdDwEBAAQEAwIDCDAg"
+        "BgNVHQ4BAQAEFgQUmx9e7e0EM4Xk97xiPFl1uQvIuzswBQYDK2VwA0EAryMB/t3J5v/BzKc9dNZIpDmAgs3babFO"
+        "TQbs+BolzlDUwsPrdGxO3YNGhW7Ibz3OGhhlxXrCe1Cgw1AH9efZBw=="
+    )
+    alice = bytes.fromhex("8520f0098930a754748b7ddcb43ef75a0dbf3a0d26381af4eba4a98eaa9b4e6a")
+    for content in der, pem(b"CERTIFICATE", der):
+        assert ed25519m4.load_public_key(saved(content)) == ed25519m4.X25519PublicKey(alice)
+
+
+def test_a_key_of_signal_s_that_ends_in_a_newline_is_not_misread(saved):
+    with pytest.raises(Error, match="could be a key and a newline, or Signal's"):
+        ed25519m4.load_public_key(saved(b"\x05" + RAW[:31] + b"\n"), bare="x25519-public")
+
+
 def test_no_spelling_of_32_bytes_is_guessed(saved):
     for content in *spellings(SEED).values(), SEED + b"\n", SEED + b"\r\n":
         with pytest.raises(Error, match="say bare='private'"):
@@ -179,7 +211,7 @@ def test_no_spelling_of_32_bytes_is_guessed(saved):
 
 def test_raw_bytes_are_never_taken_for_text(saved):
     rng = random.Random(1)
-    for start in b"#", b'{"', b"7\n#", b"[1,2,3]", b"0\x1e\x02":
+    for start in b"#", b'{"', b"7\n#", b"[1,2,3]", b"0\x1e\x02", b"\x05":
         for end in b"\n", b"\r", b"\r\n", b"\nA", b" ":
             key = start + rng.randbytes(32 - len(start + end)) + end
             for newline in b"", b"\n", b"\r\n":

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import itertools
 import traceback
 
 import pytest
@@ -63,7 +64,9 @@ PRIVATE_TEXTS = {
 HABITS = {
     "plain": str.encode,
     "crlf and bom": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "blank lines": lambda text: ("\n" + text.replace("\n", " \n\n\t")).encode(),
+    "a string of C's": lambda text: text.encode() + b"\0",
     "utf-16": lambda text: text.encode("utf-16"),
     "windows-1252": lambda text: text.encode("cp1252"),
 }
@@ -133,6 +136,22 @@ def test_passwords(form, saved):
     assert read_private_key(saved(private()), lambda: pytest.fail("it asked")) == SEED
 
 
+@pytest.mark.parametrize("form", ENCRYPTED)
+def test_a_password_of_the_wrong_type_is_not_blamed_on_the_file(form, saved):
+    for password in "word", lambda: "word":
+        with pytest.raises(TypeError, match=r"^a password must be bytes-like, not str$"):
+            read_private_key(saved(ENCRYPTED[form]), password)
+    assert read_private_key(saved(ENCRYPTED[form]), memoryview(b"word")) == SEED
+
+
+def test_a_missing_cipher_is_not_called_a_wrong_password(saved):
+    aes_256_cbc, aes_256_ofb = (bytes.fromhex("6086480165030401" + x) for x in ("2a", "2b"))
+    der = ENCRYPTED["der"].replace(aes_256_cbc, aes_256_ofb)
+    for content in der, pem(b"ENCRYPTED PRIVATE KEY", der):
+        with pytest.raises(Error, match="cipher is not supported"):
+            read_private_key(saved(content), b"word")
+
+
 @pytest.mark.parametrize("bare", [SEED, SEED.hex().encode()])
 def test_bare_bytes_are_never_guessed(bare, saved):
     for read in read_private_key, read_public_key, load_public_key:
@@ -178,7 +197,7 @@ def test_version_2_of_pkcs8(key, wrap, saved):
         for field in b"", in_the_rfc, in_old_ring:
             der = pkcs8_v2(key, attributes, field)
             assert load_public_key(saved(wrap(der))) == key.public_key()
-        with pytest.raises(Error, match="does not belong to its private key"):
+        with pytest.raises(Error, match="damaged"):
             load_public_key(saved(wrap(der[:-1] + bytes([der[-1] ^ 1]))))
 
 
@@ -186,7 +205,7 @@ def test_an_openssh_key_with_a_damaged_seed_is_refused(saved):
     lines = private(format=PrivateFormat.OpenSSH).splitlines()
     body = base64.b64decode(b"".join(lines[1:-1]))
     assert read_private_key(saved(pem(b"OPENSSH PRIVATE KEY", body))) == SEED
-    with pytest.raises(Error, match=r"does not belong|damaged"):
+    with pytest.raises(Error, match="damaged"):
         read_private_key(saved(pem(b"OPENSSH PRIVATE KEY", body.replace(SEED, bytes(32)))))
 
 
@@ -204,12 +223,20 @@ def test_an_openssh_key_with_a_damaged_seed_is_refused(saved):
         base64.b64encode(SEED).decode() + "\r",
         base64.b64encode(private() + b"\n").decode(),  # as Kubernetes has it, here with no padding
         "".join(f"\\x{byte:02x}" for byte in SEED),
+        "+/8AAQIDBAUGBwgJCgsMDQ4PEBESExQVFhcYGRobHB0",
+        " ".join(map(hex, SEED)),
+        "".join(PRIVATE_TEXTS["openssh"].splitlines()[1:-1]),
+        "\0" + SEED.hex(),
+        "\ud800" + SEED.hex(),
+        "correct horse battery staple, and so on and so forth",
     ],
+    ids=itertools.count(),
 )
 def test_a_key_given_in_place_of_its_file_is_not_shown(secret):
-    with pytest.raises(Error, match="looks like a key") as caught:
+    with pytest.raises(Error, match=r"private key from .*not shown") as caught:
         read_private_key(secret)
     assert secret[30:40] not in "".join(traceback.format_exception(caught.value, limit=0))
+    assert caught.value.__context__ is None
 
 
 @pytest.mark.parametrize("content", [SEED, SEED.hex().encode()])

@@ -1,6 +1,7 @@
 """Whatever happens around a command, it ends in a status and at most one line."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -31,7 +32,20 @@ def test_closed_pipe_is_silent(tmp_path, words):
 def test_full_disk_is_one_line(tmp_path):
     with open("/dev/full", "wb") as full:
         status, errors = run(["export", "lib"], tmp_path, stdout=full)
-    assert (status, errors) == (2, "ed25519m4: error: [Errno 28] No space left on device\n")
+    cause = "cannot write standard output: No space left on device"
+    assert (status, errors) == (2, f"ed25519m4: error: {cause}\n")
+
+
+def test_full_temporary_folder_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    assert main(["keygen", "-o", str(tmp_path / "key")]) == 0
+    status, errors = run(
+        ["sign", "-k", "key", "-", "-o", "signature"],
+        tmp_path,
+        input="x" * (17 << 20),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)),
+    )
+    assert status == 2 and f"temporary folder {tmp_path} " in errors and errors.count("\n") == 1
 
 
 def test_closed_output_is_one_line(tmp_path):
@@ -50,6 +64,22 @@ def test_wrong_option_is_one_line(capsys):
         main(["export", "lib", "--base-width", "wide"])
     (line,) = capsys.readouterr().err.splitlines()
     assert "--base-width" in line and "export --help" in line
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("sign -k key", "required: MESSAGE"),
+        ("sign -k key message --forse", "<not shown>; did you mean --force?"),
+        ("sign -k key message --format der", "--format: invalid choice: <not shown> (choose from"),
+        ("sign -k key message --f", "could match --format, --force"),
+        ("table --comb 3", "such as 3,5,17"),
+    ],
+)
+def test_our_own_words_are_shown(line, cause, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(line.split())
+    assert cause in capsys.readouterr().err
 
 
 BUSY_WORKER = """
