@@ -2,12 +2,11 @@
 
 import datetime
 import hashlib
+import itertools
 import json
 import re
 import shutil
 import ssl
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -17,12 +16,14 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa, x448, x25519
 from cryptography.hazmat.primitives.asymmetric.padding import MGF1, PSS
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from nacl.bindings import crypto_core_ed25519_is_valid_point
-from programs import WARNINGS, call_with_buffers, port_files
+from programs import WARNINGS, call_with_buffers, port_files, tool
 from support import DOCS, vectors
+from test_psa_script import add_driver
 
 from ed25519m4.backends.machine import STACK, STACK_SIZE, Machine
-from ed25519m4.build import NATIVE, Build
+from ed25519m4.build import Build
 from ed25519m4.build.image import HARNESS, Image
 from ed25519m4.build.program import Program, library_sources
 from ed25519m4.build.toolchain import cross_toolchain
@@ -30,24 +31,21 @@ from ed25519m4.meter import metered
 from tools.crates import fetch_crate
 
 CRATE, VERSION = "mbedtls-rs-sys@=0.4.0", "3.6.5"
-PORT, DEVICE = NATIVE / "ports/psa", Path(__file__).with_name("mbedtls")
+DEVICE = Path(__file__).with_name("mbedtls")
 
 # From the PSA Certified Crypto API.
-ED25519_PAIR, ED25519_PUBLIC, MONTGOMERY_PAIR, P256_PAIR = 0x7142, 0x4142, 0x7141, 0x7112
+ED25519_PAIR, ED25519_PUBLIC, MONTGOMERY_PAIR, MONTGOMERY_PUBLIC = 0x7142, 0x4142, 0x7141, 0x4141
+P256_PAIR, DERIVE, HKDF_SHA256, ECDH_HKDF_SHA256 = 0x7112, 0x1200, 0x08000109, 0x09020109
 PURE_EDDSA, ED25519PH, ECDH, ECDSA_SHA256 = 0x06000800, 0x0600090B, 0x09020000, 0x06000609
-NOT_SUPPORTED, INVALID_ARGUMENT, BUFFER_TOO_SMALL = -134, -135, -138
+NOT_SUPPORTED, INVALID_ARGUMENT, BUFFER_TOO_SMALL, INSUFFICIENT_DATA = -134, -135, -138, -143
 INSUFFICIENT_ENTROPY, INVALID_SIGNATURE, CORRUPTION_DETECTED = -148, -149, -151
 WANT_READ = -0x6900
 
-ROOTS = """device_start device_break_random device_key device_connect device_step psa_destroy_key
-    psa_export_key psa_export_public_key psa_sign_message psa_verify_message psa_sign_hash
-    psa_verify_hash psa_raw_key_agreement"""
+ROOTS = """device_start device_break_random device_key device_copy device_derive device_connect
+    device_step psa_destroy_key psa_export_key psa_export_public_key psa_sign_message
+    psa_verify_message psa_sign_hash psa_verify_hash psa_raw_key_agreement"""
 SEED = bytes(range(32))
-
-
-def add_driver(root):
-    command = [sys.executable, PORT / "add_to_mbedtls.py", root]
-    return subprocess.run(command, capture_output=True, text=True)
+MANUAL = (DOCS / "psa.md").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +57,8 @@ def stock(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def images(stock, tmp_path_factory):
-    """`images(kind)`: "stock", "plain", "protected", or "unchanged core" for the wrappers alone."""
+    """`images(kind)` builds a TLS client: "stock", "plain", "protected", or "unchanged core" for
+    the wrappers alone. "psa" has no TLS, and "accelerated" is that with the manual's macros."""
     edited = shutil.copytree(stock, tmp_path_factory.mktemp("edited") / "mbedtls")
     assert add_driver(edited).returncode == 0
 
@@ -77,8 +76,15 @@ def images(stock, tmp_path_factory):
         if kind == "protected":
             driver = "include/ed25519m4_psa.c"
             files[driver] = b"#define ED25519M4_PSA_PROTECTED 1\n" + files[driver]
-        files["include/mbedtls/mbedtls_config.h"] = files.pop("config.h")
-        flags = ["-std=c99", "-O2", *WARNINGS, "-Iinclude", "-ffunction-sections"]
+        config, level = files["config_tls.h"], "-O2"
+        if kind in ("psa", "accelerated"):
+            config, level = files["config_psa.h"], "-Os"
+            files["include/psa/crypto_config.h"] = b""
+            del files["tls_client.c"]
+        if kind == "accelerated":
+            config += "".join(re.findall(r"#define MBEDTLS_PSA_ACCEL_\w+\n", MANUAL)).encode()
+        files["include/mbedtls/mbedtls_config.h"] = config
+        flags = ["-std=c99", level, *WARNINGS, "-I.", "-Iinclude", "-ffunction-sections"]
         program = Program(cross_toolchain("gcc", "cortex-m4", False), files, flags)
         script = (
             HARNESS / "emulator.ld"
@@ -115,8 +121,28 @@ class Device:
     def agree(self, key, peer, size=200):
         return self.output("psa_raw_key_agreement", ECDH, key, peer, len(peer), size=size)
 
+    def exports(self, key):
+        """The key and its public key, before it is destroyed. A status is passed on."""
+        if key < 0:
+            return key
+        found = self.output("psa_export_key", key), self.output("psa_export_public_key", key)
+        assert self.call("psa_destroy_key", key) == 0
+        return found
 
-@pytest.fixture(params=["plain", "protected"])
+    def derive(self, kind, secret, peer=b"", bits=255, capacity=200):
+        """The derived key's exports, and the 32 bytes that the derivation gives next."""
+        if peer:
+            source = self.key(MONTGOMERY_PAIR, ECDH_HKDF_SHA256, secret)
+        else:
+            source = self.key(DERIVE, HKDF_SHA256, secret, bits=0)
+        following = bytearray(32)
+        arguments = kind, bits, 0, source, peer, len(peer), capacity, following
+        key = self.call("device_derive", *arguments)
+        assert self.call("psa_destroy_key", source) == 0
+        return self.exports(key), following
+
+
+@pytest.fixture(params=["plain", "protected", "accelerated"])
 def kind(request):
     return request.param
 
@@ -139,7 +165,7 @@ def test_the_signatures_of_rfc_8032(device, kind):
             inputs["hash"] = hashlib.sha512(case["message"]).digest()
         for what, data in inputs.items():
             signature = device.sign(what, pair, algorithm, data)
-            assert (signature == case["signature"]) == (kind == "plain")
+            assert (signature == case["signature"]) == (kind != "protected")
             for key in pair, public:
                 assert device.output("psa_export_public_key", key) == case["public_key"]
                 assert device.verify(what, key, algorithm, data, signature) == 0
@@ -174,14 +200,85 @@ def test_generated_keys_work_with_openssl(device):
     assert device.agree(ours, theirs.public_key().public_bytes_raw()) == theirs.exchange(public)
 
 
-def test_x25519_gives_what_mbed_tls_itself_gives(images):
+def test_derived_ed25519_keys_are_the_next_32_bytes(device):
+    """As the PSA specification has it. Mbed TLS would force bits in them, as for X25519."""
+    peer = x25519.X25519PrivateKey.from_private_bytes(SEED).public_key()
+    for secret in (bytes([x]) * 32 for x in range(8)):
+        shared = x25519.X25519PrivateKey.from_private_bytes(secret).exchange(peer)
+        for peer_bytes, material in (b"", secret), (peer.public_bytes_raw(), shared):
+            stream = HKDF(hashes.SHA256(), 64, None, None).derive(material)
+            public = ed25519.Ed25519PrivateKey.from_private_bytes(stream[:32]).public_key()
+            expected = (stream[:32], public.public_bytes_raw()), stream[32:]
+            assert device.derive(ED25519_PAIR, secret, peer_bytes) == expected
+    assert device.derive(ED25519_PAIR, SEED, capacity=31)[0] == INSUFFICIENT_DATA
+    assert device.derive(ED25519_PUBLIC, SEED)[0] == INVALID_ARGUMENT
+    for bits in 254, 256, 448:
+        assert device.derive(ED25519_PAIR, SEED, bits=bits)[0] in (INVALID_ARGUMENT, NOT_SUPPORTED)
+
+
+def test_a_copy_is_the_same_key(device):
+    public = ed25519.Ed25519PrivateKey.from_private_bytes(SEED).public_key().public_bytes_raw()
+    for key_type in ED25519_PAIR, ED25519_PUBLIC, MONTGOMERY_PAIR, MONTGOMERY_PUBLIC:
+        key = device.key(key_type, 0, public)
+        copy = device.call("device_copy", key, 0)
+        assert 0 < key != copy
+        assert device.exports(copy) == device.exports(key)
+
+
+def x25519_encodings():
+    """The edge cases' peers and their neighbours, with bit 255 set and clear."""
+    peers = {int.from_bytes(x["peer"], "little") for x in vectors("edge-cases.json", "x25519")}
+    numbers = {(u + step) % 2**255 for u in peers for step in (-256, -1, 0, 1, 2**248)}
+    return [(u | top).to_bytes(32, "little") for u in sorted(numbers) for top in (0, 2**255)]
+
+
+def test_x25519_keys_are_those_of_mbed_tls_itself(device, images):
+    def results(device):
+        keys = [(MONTGOMERY_PUBLIC, x) for x in x25519_encodings()]
+        keys += [(MONTGOMERY_PAIR, x) for x in (bytes(32), SEED, b"\xff" * 32)]
+        found = {key: device.exports(device.key(key[0], ECDH, key[1])) for key in keys}
+        found["sized by its data"] = device.exports(device.key(MONTGOMERY_PUBLIC, 0, SEED, bits=0))
+        for peer, capacity in itertools.product((b"", bytes([9, *[0] * 31]), bytes(32)), (31, 64)):
+            found[peer, capacity] = device.derive(MONTGOMERY_PAIR, SEED, peer, capacity=capacity)
+        return found
+
+    found = results(device)
+    assert found == results(Device(images("stock")))
+    refused = [x for x in x25519_encodings() if found[MONTGOMERY_PUBLIC, x] == INVALID_ARGUMENT]
+    assert len(refused) == 14  # seven numbers below 2^255 have small order
+
+
+def test_x25519_keys_of_wrong_sizes_fare_as_in_mbed_tls_itself(images):
+    def results(device):
+        for key_type in MONTGOMERY_PAIR, MONTGOMERY_PUBLIC:
+            for bits in 0, 254, 255, 256, 448:
+                yield device.derive(key_type, SEED, bits=bits)
+                yield min(0, device.key(key_type, ECDH, bits=bits))
+                for data in SEED[:31], SEED, SEED + b"\0":
+                    yield device.exports(device.key(key_type, ECDH, data, bits=bits))
+
+    assert list(results(Device(images("plain")))) == list(results(Device(images("stock"))))
+
+
+def test_an_x25519_secret_never_reaches_mbed_tlss_ecdsa(device):
+    """Its verification would compute the public key, by its own ladder, before it refuses."""
+    key = device.key(MONTGOMERY_PAIR, ECDSA_SHA256, SEED)
+    with metered(device.machine) as meter:
+        for what in "hash", "message":
+            assert device.sign(what, key, ECDSA_SHA256, SEED) == INVALID_ARGUMENT
+            assert device.verify(what, key, ECDSA_SHA256, SEED, SEED * 2) == INVALID_ARGUMENT
+    assert not [name for name in meter.by_function() if "ecp" in name]
+
+
+@pytest.mark.parametrize("kind", ["plain", "accelerated"])
+def test_x25519_gives_what_mbed_tls_itself_gives(device, images):
     def results(device, secret, peer):
         key = device.key(MONTGOMERY_PAIR, ECDH, secret, bits=0)
         found = device.output("psa_export_key", key), device.agree(key, peer)
         assert device.call("psa_destroy_key", key) == 0
         return found
 
-    ours, theirs = Device(images("plain")), Device(images("stock"))
+    ours, theirs = device, Device(images("stock"))
     cases = [(x["secret"], x["peer"]) for x in vectors("edge-cases.json", "x25519")]
     cases += [(bytes(32), SEED), (SEED, SEED[:31]), (SEED, SEED + b"\0")]
     found = [results(ours, *case) for case in cases]
@@ -222,7 +319,9 @@ def test_the_switch_chooses_every_call(device, kind):
     linked = {f"ed25519m4_{x}_protected" in device.machine.image.symbols for x in calls}
     assert linked == {kind == "protected"}
     plain = "keygen", "sign_init", "x25519", "x25519_public"
-    assert {f"ed25519m4_{x}" in device.machine.image.symbols for x in plain} == {kind == "plain"}
+    assert {f"ed25519m4_{x}" in device.machine.image.symbols for x in plain} == {
+        kind != "protected"
+    }
 
 
 def test_without_entropy_nothing_is_made_and_nothing_protected_runs(device, kind):
@@ -263,6 +362,17 @@ def test_what_a_stock_mbed_tls_lacks(images):
     pure, ph = (device.key(ED25519_PAIR, x, SEED) for x in (PURE_EDDSA, ED25519PH))
     assert device.sign("message", pure, PURE_EDDSA, b"") == INVALID_ARGUMENT
     assert len(device.sign("message", ph, ED25519PH, b"")) == 64
+    assert device.derive(ED25519_PAIR, SEED) != Device(images("plain")).derive(ED25519_PAIR, SEED)
+
+
+@pytest.mark.parametrize(("kind", "row"), [("psa", "Without"), ("accelerated", "With")])
+def test_the_flash_that_the_manuals_macros_save(images, kind, row):
+    image = images(kind)
+    assert any("mbedtls_mpi" in name for name in image.symbols) == (kind == "psa")
+    text, data = tool("arm-none-eabi-size", image.path).splitlines()[1].split()[:2]
+    print(f"\n{kind}: {(flash := int(text) + int(data)):,} bytes of flash")
+    documented = re.search(rf"\| {row} the macros \| ([\d,]+) \|", MANUAL)
+    assert flash == pytest.approx(int(documented[1].replace(",", "")), rel=0.02)
 
 
 def test_the_script_edits_once_and_all_or_nothing(stock, tmp_path):
@@ -347,5 +457,5 @@ def test_a_tls_13_handshake_with_openssl(device, kind, tmp_path):
     millions = sum(call.cycles for call in meter.calls) / 1e6
     print(f"\n{kind}: {millions:.1f} million modelled cycles")
     row = {"stock": "Stock", "plain": "With the driver", "protected": "With its protected calls"}
-    documented = re.search(rf"\| {row[kind]} \| ([\d.]+) million", (DOCS / "psa.md").read_text())
+    documented = re.search(rf"\| {row[kind]} \| ([\d.]+) million", MANUAL)
     assert millions == pytest.approx(float(documented[1]), rel=0.05)

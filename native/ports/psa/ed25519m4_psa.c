@@ -20,10 +20,15 @@ enum { KEY_BITS = 255, KEY_BYTES = 32, SIGNATURE_BYTES = 64, DIGEST_BYTES = 64 }
 
 /* ---- Keys and statuses ---- */
 
+int ed25519m4_psa_owns(psa_key_type_t type, size_t bits) {
+    const psa_ecc_family_t curve = PSA_KEY_TYPE_ECC_GET_FAMILY(type);
+    return bits == KEY_BITS && (curve == EDWARDS || curve == MONTGOMERY);
+}
+
 /* EDWARDS for an Ed25519 key, MONTGOMERY for an X25519 key, and 0 for any other. */
 static psa_ecc_family_t family_of(const psa_key_attributes_t *attributes, size_t bits) {
-    const psa_ecc_family_t family = PSA_KEY_TYPE_ECC_GET_FAMILY(psa_get_key_type(attributes));
-    return bits == KEY_BITS && (family == EDWARDS || family == MONTGOMERY) ? family : 0;
+    const psa_key_type_t type = psa_get_key_type(attributes);
+    return ed25519m4_psa_owns(type, bits) ? PSA_KEY_TYPE_ECC_GET_FAMILY(type) : 0;
 }
 
 static psa_ecc_family_t family(const psa_key_attributes_t *attributes) {
@@ -52,6 +57,35 @@ static psa_status_t translate(int status) {
 static void force_bits(uint8_t secret[KEY_BYTES]) {
     secret[0] &= 0xf8;
     secret[31] = (secret[31] & 0x7f) | 0x40;
+}
+
+/* Whether an X25519 public key, with bit 255 clear, would make every shared secret 0. */
+static int has_small_order(const uint8_t u[KEY_BYTES]) {
+    /* Each row is a run of consecutive numbers, which differ only in their first byte. */
+    static const struct {
+        uint8_t count, first[KEY_BYTES];
+    } runs[] = {
+        /* 0 and 1 */
+        {2, {0}},
+        /* p - 1, and then 0 and 1 again, as p and p + 1 */
+        {3, {0xec, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff,
+             0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff,
+             0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f}},
+        /* the points of order 8 */
+        {1, {0xe0, 0xeb, 0x7a, 0x7c, 0x3b, 0x41, 0xb8, 0xae, 0x16, 0x56, 0xe3,
+             0xfa, 0xf1, 0x9f, 0xc4, 0x6a, 0xda, 0x09, 0x8d, 0xeb, 0x9c, 0x32,
+             0xb1, 0xfd, 0x86, 0x62, 0x05, 0x16, 0x5f, 0x49, 0xb8, 0x00}},
+        {1, {0x5f, 0x9c, 0x95, 0xbc, 0xa3, 0x50, 0x8c, 0x24, 0xb1, 0xd0, 0xb1,
+             0x55, 0x9c, 0x83, 0xef, 0x5b, 0x04, 0x44, 0x5c, 0xc4, 0x58, 0x1c,
+             0x8e, 0x86, 0xd8, 0x22, 0x4e, 0xdd, 0xd0, 0x9f, 0x11, 0x57}},
+    };
+    for (size_t i = 0; i < sizeof runs / sizeof runs[0]; i++) {
+        if ((uint8_t)(u[0] - runs[i].first[0]) < runs[i].count &&
+            !__builtin_memcmp(u + 1, runs[i].first + 1, KEY_BYTES - 1)) {
+            return 1;
+        }
+    }
+    return 0;
 }
 
 /* ---- The library's calls, plain or protected ---- */
@@ -151,16 +185,24 @@ psa_status_t ed25519m4_transparent_import_key(const psa_key_attributes_t *attrib
     if (!curve) {
         return PSA_ERROR_NOT_SUPPORTED;
     }
-    if (data_length != KEY_BYTES ||
-        (curve == EDWARDS && !is_pair(attributes) && ed25519m4_check_public_key(data))) {
+    if (data_length != KEY_BYTES) {
         return PSA_ERROR_INVALID_ARGUMENT;
     }
     if (key_size < KEY_BYTES) {
         return PSA_ERROR_BUFFER_TOO_SMALL;
     }
     __builtin_memcpy(key, data, KEY_BYTES);
-    if (curve == MONTGOMERY && is_pair(attributes)) {
-        force_bits(key);
+    if (is_pair(attributes)) {
+        if (curve == MONTGOMERY) {
+            force_bits(key);
+        }
+    } else if (curve == MONTGOMERY) {
+        key[31] &= 0x7f; /* RFC 7748 ignores bit 255 */
+        if (has_small_order(key)) {
+            return PSA_ERROR_INVALID_ARGUMENT;
+        }
+    } else if (ed25519m4_check_public_key(key)) {
+        return PSA_ERROR_INVALID_ARGUMENT;
     }
     *key_length = KEY_BYTES;
     *bits = KEY_BITS;
@@ -222,8 +264,12 @@ static uint32_t variant_of(const input *what) {
 
 static psa_status_t check_request(const psa_key_attributes_t *attributes, size_t key_length,
                                   const input *what) {
-    if (family(attributes) != EDWARDS) {
+    if (!family(attributes)) {
         return PSA_ERROR_NOT_SUPPORTED;
+    }
+    /* Not passed on: Mbed TLS's ECDSA would compute with an X25519 secret before refusing it. */
+    if (family(attributes) != EDWARDS) {
+        return PSA_ERROR_INVALID_ARGUMENT;
     }
     const int fits = what->algorithm == PSA_ALG_ED25519PH
                          ? !what->is_hash || what->length == DIGEST_BYTES

@@ -1,9 +1,7 @@
-/* What check_mbedtls.py needs on the device beside PSA's own calls: a start, keys made from plain
- * words, and a TLS client whose records go through buffers. */
+/* What check_mbedtls.py needs on the device beside PSA's own calls: a start, and the calls that
+ * take structures, remade to take plain words. Those return a key or a negative status. */
 #include <mbedtls/memory_buffer_alloc.h>
-#include <mbedtls/psa_util.h>
-#include <mbedtls/ssl.h>
-#include <string.h>
+#include <psa/crypto.h>
 
 static uint32_t random_state = 1, random_is_broken;
 
@@ -28,67 +26,64 @@ psa_status_t device_start(void) {
     return psa_crypto_init();
 }
 
-/* Generates the key if there is no data. Returns its identifier, or a negative status. */
-int32_t device_key(psa_key_type_t type, size_t bits, psa_algorithm_t algorithm, const uint8_t *data,
-                   size_t length) {
+static psa_key_attributes_t attributes_of(psa_key_type_t type, size_t bits,
+                                          psa_algorithm_t algorithm) {
     psa_key_attributes_t attributes = PSA_KEY_ATTRIBUTES_INIT;
     psa_set_key_type(&attributes, type);
     psa_set_key_bits(&attributes, bits);
     psa_set_key_algorithm(&attributes, algorithm);
-    psa_set_key_usage_flags(&attributes, PSA_KEY_USAGE_EXPORT | PSA_KEY_USAGE_DERIVE |
-                                             PSA_KEY_USAGE_SIGN_HASH | PSA_KEY_USAGE_VERIFY_HASH);
+    psa_set_key_usage_flags(&attributes, PSA_KEY_USAGE_EXPORT | PSA_KEY_USAGE_COPY |
+                                             PSA_KEY_USAGE_DERIVE | PSA_KEY_USAGE_SIGN_HASH |
+                                             PSA_KEY_USAGE_VERIFY_HASH);
+    return attributes;
+}
+
+/* Generates the key if there is no data. */
+int32_t device_key(psa_key_type_t type, size_t bits, psa_algorithm_t algorithm, const uint8_t *data,
+                   size_t length) {
+    const psa_key_attributes_t attributes = attributes_of(type, bits, algorithm);
     psa_key_id_t key;
     const psa_status_t status = length ? psa_import_key(&attributes, data, length, &key)
                                        : psa_generate_key(&attributes, &key);
     return status == PSA_SUCCESS ? (int32_t)key : status;
 }
 
-static mbedtls_ssl_context tls;
-static const uint8_t *received;
-static uint8_t *sent;
-static size_t received_length, *sent_length;
-
-static int send_records(void *context, const unsigned char *data, size_t length) {
-    (void)context;
-    memcpy(sent + *sent_length, data, length);
-    *sent_length += length;
-    return (int)length;
+int32_t device_copy(psa_key_id_t source, psa_algorithm_t algorithm) {
+    const psa_key_attributes_t attributes = attributes_of(PSA_KEY_TYPE_NONE, 0, algorithm);
+    psa_key_id_t key;
+    const psa_status_t status = psa_copy_key(source, &attributes, &key);
+    return status == PSA_SUCCESS ? (int32_t)key : status;
 }
 
-static int receive_records(void *context, unsigned char *data, size_t length) {
-    (void)context;
-    length = length < received_length ? length : received_length;
-    memcpy(data, received, length);
-    received += length;
-    received_length -= length;
-    return length ? (int)length : MBEDTLS_ERR_SSL_WANT_READ;
-}
-
-int device_connect(const uint8_t *certificate, size_t length) {
-    static const uint16_t groups[] = {MBEDTLS_SSL_IANA_TLS_GROUP_X25519, 0};
-    static mbedtls_ssl_config config;
-    static mbedtls_x509_crt trusted;
-    int status = mbedtls_x509_crt_parse_der(&trusted, certificate, length);
-    status |= mbedtls_ssl_config_defaults(&config, MBEDTLS_SSL_IS_CLIENT,
-                                          MBEDTLS_SSL_TRANSPORT_STREAM, MBEDTLS_SSL_PRESET_DEFAULT);
-    mbedtls_ssl_conf_rng(&config, mbedtls_psa_get_random, MBEDTLS_PSA_RANDOM_STATE);
-    mbedtls_ssl_conf_groups(&config, groups);
-    mbedtls_ssl_conf_ca_chain(&config, &trusted, NULL);
-    status |= mbedtls_ssl_setup(&tls, &config);
-    mbedtls_ssl_set_bio(&tls, NULL, send_records, receive_records, NULL);
-    return status | mbedtls_ssl_set_hostname(&tls, "server.invalid");
-}
-
-/* Takes the server's records, and gives ours. After the handshake, it echoes what it reads. */
-int device_step(const uint8_t *input, size_t length, uint8_t *output, size_t *output_length) {
-    received = input;
-    received_length = length;
-    sent = output;
-    sent_length = output_length;
-    if (!mbedtls_ssl_is_handshake_over(&tls)) {
-        return mbedtls_ssl_handshake(&tls);
+/* Derives a key by HKDF-SHA-256, with no salt or info, and then 32 more bytes. The input is the key
+ * `secret` or, if there is a peer, what the two agree on. At most `capacity` bytes are drawn. */
+int32_t device_derive(psa_key_type_t type, size_t bits, psa_algorithm_t algorithm,
+                      psa_key_id_t secret, const uint8_t *peer, size_t peer_length, size_t capacity,
+                      uint8_t next[32]) {
+    const psa_key_attributes_t attributes = attributes_of(type, bits, algorithm);
+    const psa_algorithm_t hkdf = PSA_ALG_HKDF(PSA_ALG_SHA_256);
+    const psa_key_derivation_step_t step = PSA_KEY_DERIVATION_INPUT_SECRET;
+    psa_key_derivation_operation_t operation = PSA_KEY_DERIVATION_OPERATION_INIT;
+    psa_key_id_t key = PSA_KEY_ID_NULL;
+    psa_status_t status = psa_key_derivation_setup(
+        &operation, peer_length ? PSA_ALG_KEY_AGREEMENT(PSA_ALG_ECDH, hkdf) : hkdf);
+    if (status == PSA_SUCCESS) {
+        status = peer_length
+                     ? psa_key_derivation_key_agreement(&operation, step, secret, peer, peer_length)
+                     : psa_key_derivation_input_key(&operation, step, secret);
     }
-    unsigned char text[64];
-    const int status = mbedtls_ssl_read(&tls, text, sizeof text);
-    return status < 0 ? status : mbedtls_ssl_write(&tls, text, (size_t)status);
+    if (status == PSA_SUCCESS) {
+        status = psa_key_derivation_input_bytes(&operation, PSA_KEY_DERIVATION_INPUT_INFO, NULL, 0);
+    }
+    if (status == PSA_SUCCESS) {
+        status = psa_key_derivation_set_capacity(&operation, capacity);
+    }
+    if (status == PSA_SUCCESS) {
+        status = psa_key_derivation_output_key(&attributes, &operation, &key);
+    }
+    if (status == PSA_SUCCESS) {
+        status = psa_key_derivation_output_bytes(&operation, next, 32);
+    }
+    psa_key_derivation_abort(&operation);
+    return status == PSA_SUCCESS ? (int32_t)key : status;
 }

@@ -1,12 +1,6 @@
 /* Mbed TLS as a TLS 1.3 client with X25519, RSA certificates and AES-GCM, on bare metal. */
-#define MBEDTLS_HAVE_ASM
-#define MBEDTLS_PLATFORM_C
-#define MBEDTLS_PLATFORM_MEMORY
-#define MBEDTLS_MEMORY_BUFFER_ALLOC_C
-#define MBEDTLS_PLATFORM_EXIT_MACRO(status) __builtin_trap()
+#include "bare_metal.h"
 
-#define MBEDTLS_PSA_CRYPTO_C
-#define MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG
 #define MBEDTLS_AES_C
 #define MBEDTLS_AES_ROM_TABLES
 #define MBEDTLS_GCM_C
