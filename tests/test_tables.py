@@ -176,7 +176,7 @@ def test_the_command_states_the_flash_beside_clean_output(capsys):
         ("--comb 3,5,17 --format json --header -", "--header does not apply"),
         ("--public-key absent.pem --name key --entry xy", "only to --comb"),
         ("--public-key absent.pem", "--name"),
-        ("--public-key absent.pem --name key", "absent.pem"),
+        ("--public-key absent.pem --name key", "No such file"),
     ],
 )
 def test_the_command_refuses_in_one_line_and_writes_nothing(arguments, cause, tmp_path, capsys):

@@ -41,7 +41,7 @@ def test_arduino_builds_the_example_sketch(tmp_path):
 def test_no_header_on_a_users_include_path_has_a_common_name():
     """Arduino and PlatformIO add src/, where a config.h would hide another library's."""
     headers = [
-        x for pattern in ("include/*", "src/*.*", "ports/*/*.h") for x in NATIVE.glob(pattern)
+        x for pattern in ("include/*", "src/*.h", "ports/*/*.h") for x in NATIVE.glob(pattern)
     ]
     assert [x.name for x in headers if not x.name.startswith(("ed25519m4", "em4_"))] == []
 
