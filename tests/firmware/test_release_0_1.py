@@ -27,6 +27,14 @@ CASES = (RELEASE / "stored/fuzz_cases.jsonl").read_text().splitlines()
 # The steps under "Upgrading" in the changelog, as (old text, new text, words of the entry).
 UPGRADES = [
     ("mine/src/armv7em/", "mine/src/kernels/armv7em/", "The sources lie in folders"),
+    *(
+        (f"\n{call};", f"\nif ({call}) return 1;", "warns if you ignore the status")
+        for call in (
+            "ed25519m4_sign_segments(signature, &key, parts, 2)",
+            "ed25519m4_x25519_public(sent, ephemeral)",
+            "ed25519m4_secret_key_to_x25519(secret, &key)",
+        )
+    ),
 ]
 
 
