@@ -28,9 +28,10 @@ project(stand_in C ASM)
 macro(zephyr_library_named name)
     set(ZEPHYR_CURRENT_LIBRARY ${name})
     add_library(${name} STATIC "")
+    target_link_libraries(${name} zephyr_interface)
 endmacro()
 function(zephyr_include_directories)
-    include_directories(${ARGN})
+    target_include_directories(zephyr_interface INTERFACE ${ARGN})
 endfunction()
 function(zephyr_library_sources)
     target_sources(${ZEPHYR_CURRENT_LIBRARY} PRIVATE ${ARGN})
@@ -39,11 +40,30 @@ function(zephyr_library_compile_definitions)
     target_compile_definitions(${ZEPHYR_CURRENT_LIBRARY} PRIVATE ${ARGN})
 endfunction()
 set(APPLICATION_SOURCE_DIR ${CMAKE_SOURCE_DIR}/boot/zephyr)
-add_library(zephyr STATIC application.c)
-add_subdirectory(${MODULE} module)
-file(GLOB_RECURSE added_later boot/*.c ext/*.c)
-target_sources(zephyr PRIVATE ${added_later})
+add_library(zephyr_interface INTERFACE)
+zephyr_library_named(app)
+target_sources(app PRIVATE application.c)
+add_subdirectory(kernel)
 """
+# As in Zephyr, this target has another folder than `app`, and so other properties for each source.
+ZEPHYR_KERNEL = """
+zephyr_library_named(zephyr)
+target_sources(zephyr PRIVATE ../application.c)
+add_subdirectory(${MODULE} module)
+"""
+# The two ways in which MCUboot then adds its sources and its headers.
+MCUBOOT_CMAKE = {
+    "up to 2.3": """
+        file(GLOB_RECURSE sources boot/*.c ext/*.c)
+        target_sources(app PRIVATE ${sources})
+        target_include_directories(app PRIVATE mcuboot_headers)
+    """,
+    "from 2.4": """
+        file(GLOB_RECURSE sources boot/*.c ext/*.c)
+        target_sources(zephyr PRIVATE ${sources})
+        zephyr_include_directories(mcuboot_headers)
+    """,
+}
 
 
 @pytest.fixture(scope="module", params=["native", "exported"])
@@ -74,8 +94,10 @@ def configured(folder, tmp_path, **settings):
     return {name: value for name, value in values.items() if value not in ("", "n")}
 
 
-def compile_commands(folder, tmp_path, config):
-    (tmp_path / "CMakeLists.txt").write_text(ZEPHYR_CMAKE)
+def compile_commands(folder, tmp_path, config, application=""):
+    (tmp_path / "CMakeLists.txt").write_text(ZEPHYR_CMAKE + application)
+    (tmp_path / "kernel").mkdir(exist_ok=True)
+    (tmp_path / "kernel/CMakeLists.txt").write_text(ZEPHYR_KERNEL)
     (tmp_path / "application.c").touch()
     options = [f"-DCONFIG_{name}={value}" for name, value in config.items()]
     options += [f"-DMODULE={folder / 'zephyr'}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
@@ -106,19 +128,20 @@ def test_zephyr_compiles_every_source_with_the_folders_own_options(library, tmp_
 
 
 def test_zephyr_settings_reach_the_compiler(tmp_path):
-    settings = {"MCUBOOT": "y", "PORTABLE": "y", "KEY_WIDTH": "3", "DIVSTEPS": "n"}
+    settings = {"PORTABLE": "y", "KEY_WIDTH": "3", "DIVSTEPS": "n"}
     folder = NATIVE.resolve()
     config = configured(folder, tmp_path, **{f"ED25519M4_{x}": y for x, y in settings.items()})
     words = compile_commands(folder, tmp_path, config)
-    assert words[str(folder / "ports/mcuboot/ed25519m4_mcuboot.c")] >= {
+    assert words[str(folder / "src/protocol/verify.c")] >= {
         "-DED25519M4_PORTABLE=1",
         "-DED25519M4_KEY_WIDTH=3",
         "-DED25519M4_DIVSTEPS=0",
     }
 
 
+@pytest.mark.parametrize("release", MCUBOOT_CMAKE)
 @pytest.mark.parametrize("tinycrypt", ["y", ""])
-def test_zephyr_compiles_ours_in_place_of_mcuboots_files(tinycrypt, tmp_path):
+def test_zephyr_compiles_ours_in_place_of_mcuboots_files(release, tinycrypt, tmp_path):
     """Empty files stand in for MCUboot's."""
     replaced = "ext/fiat/src/curve25519.c", "boot/bootutil/src/ed25519_psa.c"
     sha512, other = "ext/tinycrypt-sha512/lib/source/sha512.c", "boot/bootutil/src/loader.c"
@@ -126,12 +149,17 @@ def test_zephyr_compiles_ours_in_place_of_mcuboots_files(tinycrypt, tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     config = configured(NATIVE, tmp_path, ED25519M4_MCUBOOT="y") | {"BOOT_USE_TINYCRYPT": tinycrypt}
-    commands = compile_commands(NATIVE.resolve(), tmp_path, config)
+    folder = NATIVE.resolve()
+    commands = compile_commands(folder, tmp_path, config, MCUBOOT_CMAKE[release])
     compiled = {
-        Path(x).name for x in commands if not Path(x).is_relative_to(NATIVE.resolve() / "src")
+        Path(source).name: words
+        for source, words in commands.items()
+        if not Path(source).is_relative_to(folder / "src")
     }
     hashing = "ed25519m4_tinycrypt_sha512.c" if tinycrypt else "sha512.c"
-    assert compiled == {"ed25519m4_mcuboot.c", hashing, "loader.c"}
+    assert set(compiled) == {"ed25519m4_mcuboot.c", hashing, "loader.c"}
+    for words in compiled.values():
+        assert words >= {f"-I{tmp_path / 'mcuboot_headers'}", f"-I{folder / 'include'}"}
 
 
 def test_kconfig_withholds_what_the_system_makes_unsafe(library, tmp_path):
