@@ -18,6 +18,7 @@ _SHIPPED = (
     "examples/*/*.ino",
     "zephyr/*",
     "cmake/*",
+    "Cargo.toml",
     "CMakeLists.txt",
     "library.json",
     "library.properties",

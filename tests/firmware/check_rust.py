@@ -1,25 +1,33 @@
-"""ports/rust on the host beside dalek, and on QEMU's Cortex-M4. `nox -s rust` runs this."""
+"""ports/rust on the host beside dalek, and on emulated cores. `nox -s rust` runs this."""
 
 import json
+import re
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+import capstone
 import pytest
+from elftools.elf.elffile import ELFFile
 from nacl.bindings import crypto_scalarmult, crypto_scalarmult_base
 from nacl.signing import SigningKey
-from programs import M4, tool
+from programs import tool
 from support import VECTORS, code_blocks
 
 from ed25519m4 import __version__
 from ed25519m4.backends.declarations import declarations
+from ed25519m4.backends.machine import ARENA, STACK, STACK_SIZE, Machine
 from ed25519m4.build import NATIVE
+from ed25519m4.build.cpus import BOARDS
 from ed25519m4.build.image import Image
+from ed25519m4.errors import EmulationError
 from ed25519m4.export import export
 from ed25519m4.profiles import PROFILES
 
-CRATE = NATIVE / "ports/rust"
 PROGRAMS = Path(__file__).with_name("rust")
+KEY = SigningKey(b"\1" * 32)
+M33 = "thumbv8m.main-none-eabihf"
 
 
 @pytest.fixture(scope="module")
@@ -32,52 +40,178 @@ def folder(tmp_path_factory):
         yield folder
 
 
-def test_the_crate_follows_the_library():
-    assert f'version = "{__version__}"' in (CRATE / "Cargo.toml").read_text()
-    words = declarations().ffi.sizeof("ed25519m4_keypair") // 4
-    assert f"type Keypair = [u32; {words}];" in (CRATE / "src/ffi.rs").read_text()
+def test_the_crates_follow_the_library():
+    for manifest in "Cargo.toml", "ports/rust/Cargo.toml":
+        assert f'version = "{__version__}"' in (NATIVE / manifest).read_text()
+    binding, size = (NATIVE / "ports/rust-sys/lib.rs").read_text(), declarations().ffi.sizeof
+    assert f"type Keypair = [u32; {size('ed25519m4_keypair') // 4}];" in binding
+    assert f"struct Signer([u64; {size('ed25519m4_signer') // 8}]);" in binding
+    assert f"struct Verifier([u64; {size('ed25519m4_verifier') // 8}]);" in binding
+    header = (NATIVE / "include/ed25519m4.h").read_text()
+    (entropy,) = re.findall(r"#define ED25519M4_ENTROPY_BYTES (\d+)", header)
+    assert f"type Entropy = [u8; {entropy}];" in binding
 
 
 def test_formatting_and_lints(folder):
-    sources = [*CRATE.glob("**/*.rs"), *PROGRAMS.glob("**/*.rs")]
+    sources = [*NATIVE.glob("ports/**/*.rs"), *PROGRAMS.glob("**/*.rs")]
     tool("rustfmt", "--check", "--edition", "2024", *sources)
     export(folder / "lib", PROFILES["default"])
-    tool("cargo", "clippy", "--", "--deny", "warnings", folder=folder / "lib/ports/rust")
+    for crate in "lib", "lib/ports/rust":
+        tool("cargo", "clippy", "--", "--deny", "warnings", folder=folder / crate)
+
+
+def manual_as_tests():
+    blocks = enumerate(code_blocks("rust.md", "rust"))
+    return "".join(f"#[test]\nfn manual_{number}() {{\n{code}}}\n" for number, code in blocks)
+
+
+def count_passed(*arguments, folder):
+    report = tool("cargo", "test", *arguments, folder=folder)
+    return sum(map(int, re.findall(r"(\d+) passed", report)))
 
 
 def test_on_the_host_beside_dalek(folder):
     export(folder / "lib", PROFILES["default"])
-    manual = f"#[test]\nfn manual() {{\n{code_blocks('rust.md', 'rust')[0]}}}\n"
-    (folder / "host/tests/manual.rs").write_text(manual)
-    report = tool("cargo", "test", folder=folder / "host")
-    assert "4 passed" in report and "1 passed" in report
-    assert "1 passed" in tool("cargo", "test", "--doc", folder=folder / "lib/ports/rust")
+    assert count_passed(folder=folder / "host") == 8
+    assert count_passed(folder=folder / "lib/ports/rust") == 4
+
+
+def test_the_manual_runs_on_a_vendored_copy(folder, tmp_path):
+    """Cargo vendors a dependency from Git, and leaves one that has a path where it is."""
+    library, program = tmp_path / "library", tmp_path / "program"
+    export(library, PROFILES["small"])
+    author = "-c", "user.name=test", "-c", "user.email=test@example.com"
+    for command in ["init"], ["add", "."], [*author, "commit", "--message", "Export"]:
+        tool("git", *command, folder=library)
+    tool("cargo", "new", "--lib", "--vcs", "none", program)
+    (program / "src/lib.rs").write_text(manual_as_tests())
+    tool("cargo", "add", "ed25519m4", "--git", library.as_uri(), folder=program)
+    (program / ".cargo").mkdir()
+    (program / ".cargo/config.toml").write_text(tool("cargo", "vendor", folder=program))
+    shutil.rmtree(library)
+    assert count_passed("--offline", folder=program) == 3
+
+
+def build(folder, program, target, mode, *options):
+    """Cargo's run, whose output is JSON. The program is one of rust/device."""
+    command = ["cargo", "build", "--bin", program, "--target", target, "--profile", mode, *options]
+    command += ["--message-format=json", "-Zbuild-std=core"]
+    # This Rust has no prebuilt `core` for the target, and building one is an unstable feature.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RUSTC_BOOTSTRAP", "1")
+        return subprocess.run(command, cwd=folder / "device", capture_output=True, text=True)
+
+
+def executable(built):
+    assert built.returncode == 0, built.stdout + built.stderr
+    messages = map(json.loads, built.stdout.splitlines())
+    (path,) = (Path(x["executable"]) for x in messages if x.get("executable"))
+    return path
+
+
+def check_results(image, cpu):
+    command = ["qemu-system-arm", *BOARDS[cpu].options(image)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    assert done.returncode == 0
+    *results, hedged, streamed = map(json.loads, done.stdout.splitlines())
+    shared = [*crypto_scalarmult(b"\2" * 32, crypto_scalarmult_base(b"\3" * 32))]
+    signature = [*KEY.sign(b"firmware").signature]
+    assert results == [
+        [*KEY.verify_key.encode()],
+        signature,
+        [True] * 4,
+        [False] * 4,
+        shared,
+        shared,
+    ]
+    for other in hedged, streamed:
+        assert other != signature and KEY.verify_key.verify(b"firmware", bytes(other))
 
 
 @pytest.mark.parametrize(
     ("target", "profile", "mode"),
     [("thumbv7em-none-eabi", "default", "dev"), ("thumbv7em-none-eabihf", "cacheless", "release")],
 )
-def test_on_an_emulated_cortex_m4(folder, target, profile, mode, monkeypatch):
+def test_on_an_emulated_cortex_m4(folder, target, profile, mode):
     export(folder / "lib", PROFILES[profile])
-    # This Rust has no prebuilt `core` for the target, and building one is an unstable feature.
-    monkeypatch.setenv("RUSTC_BOOTSTRAP", "1")
-    monkeypatch.setenv("RUSTFLAGS", "-C link-arg=-Tlink.x")
-    options = "-Zbuild-std=core", "--target", target, "--profile", mode, "--message-format=json"
-    messages = tool("cargo", "build", *options, folder=folder / "device").splitlines()
-    (image,) = (Path(x["executable"]) for x in map(json.loads, messages) if x.get("executable"))
-
-    command = ["qemu-system-arm", *M4.options(image)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
-    key = SigningKey(b"\1" * 32)
-    shared = crypto_scalarmult(b"\2" * 32, crypto_scalarmult_base(b"\3" * 32))
-    expected = (
-        [*key.verify_key.encode()],
-        [*key.sign(b"firmware").signature],
-        True,
-        False,
-        [*shared],
-    )
-    assert (done.returncode, *map(json.loads, done.stdout.splitlines())) == (0, *expected)
+    image = executable(build(folder, "device", target, mode))
+    check_results(image, "cortex-m4")
     assert "em4_assembly_flags" in Image(image).symbols
     assert ("vmov" in tool("arm-none-eabi-objdump", "-d", image)) == PROFILES[profile].fpu_registers
+
+
+@pytest.mark.parametrize(
+    ("features", "flags", "is_fast"),
+    [
+        ("ed25519m4/dsp", "", True),
+        ("", "-march=armv8-m.main+dsp", True),
+        ("ed25519m4/no-dsp", "", False),
+        ("ed25519m4/dsp,ed25519m4/no-dsp", "", False),
+    ],
+)
+def test_a_cortex_m33_gets_the_kernels_that_were_asked_for(
+    folder, features, flags, is_fast, monkeypatch
+):
+    export(folder / "lib", PROFILES["default"])
+    monkeypatch.setenv("CFLAGS", flags)
+    image = executable(build(folder, "device", M33, "release", "--features", features))
+    check_results(image, "cortex-m33")
+    assert ("umaal" in tool("arm-none-eabi-objdump", "-d", image)) == is_fast
+
+
+def test_a_cortex_m33_gets_no_kernels_by_a_guess(folder):
+    export(folder / "lib", PROFILES["default"])
+    built = build(folder, "device", M33, "release")
+    assert built.returncode and all(
+        f'features = ["{x}"]' in built.stderr for x in ("dsp", "no-dsp")
+    )
+
+
+def skips(machine, function):
+    """Each run of up to 10 bytes of the function's instructions: its address, and NOPs for it."""
+    with machine.image.path.open("rb") as stream:
+        (symbol,) = ELFFile(stream).get_section_by_name(".symtab").get_symbol_by_name(function)
+    start = symbol["st_value"] & ~1
+    code = bytes(machine.engine.mem_read(start, symbol["st_size"]))
+    decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+    instructions = list(decoder.disasm(code, start))
+    for index, first in enumerate(instructions):
+        nops = b""
+        for instruction in instructions[index:]:
+            nops += bytes.fromhex({2: "00bf", 4: "aff30080"}[instruction.size])
+            if len(nops) > 10:
+                break
+            yield first.address, nops
+
+
+@pytest.mark.parametrize("level", [3, "s"])
+@pytest.mark.parametrize("loader", ["plain", "protected", "streamed"])
+def test_no_skip_in_rust_boots_a_forgery_past_a_protected_verdict(folder, loader, level):
+    """`ed25519m4 glitch` strikes the C. This strikes the loader, with what Rust inlined in it."""
+    export(folder / "lib", PROFILES["default"])
+    option = "--config", f"profile.release.package.device.opt-level={level!r}"
+    image = Image(executable(build(folder, "loaders", "thumbv7em-none-eabi", "release", *option)))
+    # A Machine gives each segment pages of its own, and these segments share a page.
+    tool("arm-none-eabi-objcopy", "-O", "binary", image.path, folder / "flash.bin")
+    image.segments = {0: (folder / "flash.bin").read_bytes()}
+    machine = Machine(image)
+    memory = machine.engine
+    claim = KEY.verify_key.encode() + KEY.sign(b"firmware").signature
+
+    def boots(update):
+        memory.mem_write(STACK, bytes(STACK_SIZE))
+        memory.mem_write(ARENA, claim + update + bytes(8))
+        with suppress(EmulationError):
+            machine.call(loader, [ARENA], timeout=1)
+        return memory.mem_read(ARENA + len(claim + update), 8) == b"\1\0\0\0" * 2
+
+    assert boots(b"firmware") and not boots(b"malware!")
+    gains = []
+    for address, nops in skips(machine, loader):
+        original = bytes(memory.mem_read(address, len(nops)))
+        memory.mem_write(address, nops)
+        memory.ctl_flush_tb()
+        if boots(b"malware!"):
+            gains.append(f"{len(nops)} bytes at {address:#x}")
+        memory.mem_write(address, original)
+    assert bool(gains) == (loader == "plain"), gains

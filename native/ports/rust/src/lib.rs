@@ -14,14 +14,21 @@
 #![no_std]
 #![deny(missing_docs)]
 
-mod ffi;
+mod signing;
+mod verifying;
 pub mod x25519;
 
+use core::ffi::c_int;
 pub use ed25519::Signature;
 pub use ed25519::signature::{self, Error, Keypair, Signer, Verifier};
-use zeroize::{ZeroizeOnDrop, Zeroizing};
+use ed25519m4_sys as ffi;
+pub use signing::{SigningKey, StreamSigner};
+pub use verifying::{StreamVerifier, Verdict, VerifyingKey};
 
-fn result(status: core::ffi::c_int) -> Result<(), Error> {
+/// What a protected call hides its secrets with: secret, random, and fresh for each call.
+pub type Entropy = [u8; 128];
+
+fn result(status: c_int) -> Result<(), Error> {
     if status == 0 {
         Ok(())
     } else {
@@ -29,78 +36,18 @@ fn result(status: core::ffi::c_int) -> Result<(), Error> {
     }
 }
 
-/// An Ed25519 key pair.
-pub struct SigningKey {
-    pair: Zeroizing<ffi::Keypair>,
-    public: VerifyingKey,
+/// A glitch can forge a protected call's status, but leaves its output right or all zeros.
+fn protected_result(status: c_int, output: &[u8]) -> Result<(), Error> {
+    // The output may be secret, so the search must not stop at the first byte that is not zero.
+    let bits = output
+        .iter()
+        .fold(0, |bits, byte| core::hint::black_box(bits | byte));
+    result(status | c_int::from(bits == 0))
 }
 
-impl SigningKey {
-    /// Derives the key pair from its 32-byte seed, which it does not keep.
-    pub fn from_bytes(seed: &[u8; 32]) -> Self {
-        let mut key = Self {
-            pair: Zeroizing::new([0; 48]),
-            public: VerifyingKey([0; 32]),
-        };
-        ffi::ed25519m4_keygen(&mut key.pair, &mut key.public.0, seed);
-        key
-    }
-}
-
-impl ZeroizeOnDrop for SigningKey {}
-
-impl Keypair for SigningKey {
-    type VerifyingKey = VerifyingKey;
-
-    fn verifying_key(&self) -> VerifyingKey {
-        self.public
-    }
-}
-
-impl Signer<Signature> for SigningKey {
-    /// Fails only if the key or the message was corrupted in memory.
-    fn try_sign(&self, message: &[u8]) -> Result<Signature, Error> {
-        let mut signature = [0; 64];
-        // SAFETY: the pointer and the length are those of one slice.
-        result(unsafe {
-            ffi::ed25519m4_sign(&mut signature, &self.pair, message.as_ptr(), message.len())
-        })?;
-        Ok(Signature::from_bytes(&signature))
-    }
-}
-
-/// An Ed25519 public key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct VerifyingKey([u8; 32]);
-
-impl VerifyingKey {
-    /// Takes any 32 bytes, at no cost. A weak or malformed key verifies nothing.
-    pub const fn from_bytes(bytes: &[u8; 32]) -> Self {
-        Self(*bytes)
-    }
-
-    /// The key's encoding.
-    pub const fn to_bytes(&self) -> [u8; 32] {
-        self.0
-    }
-
-    /// Succeeds for the canonical encoding of a point of prime order, as every honest key is.
-    pub fn check(&self) -> Result<(), Error> {
-        result(ffi::ed25519m4_check_public_key(&self.0))
-    }
-}
-
-impl Verifier<Signature> for VerifyingKey {
-    /// Gives the verdicts of libsodium, and of ed25519-dalek's `verify_strict`.
-    fn verify(&self, message: &[u8], signature: &Signature) -> Result<(), Error> {
-        // SAFETY: the pointer and the length are those of one slice.
-        result(unsafe {
-            ffi::ed25519m4_verify(
-                &signature.to_bytes(),
-                &self.0,
-                message.as_ptr(),
-                message.len(),
-            )
-        })
-    }
+#[test]
+fn zeros_are_an_error_whatever_the_status() {
+    assert!(protected_result(0, &[0, 0]).is_err());
+    assert!(protected_result(-4, &[0, 1]).is_err());
+    assert!(protected_result(0, &[0, 1]).is_ok());
 }

@@ -1,6 +1,6 @@
 //! X25519 key agreement.
 
-use crate::{Error, ffi, result};
+use crate::{Entropy, Error, ffi, protected_result, result};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 /// An X25519 secret key.
@@ -27,6 +27,26 @@ impl SecretKey {
     pub fn diffie_hellman(&self, peer: &[u8; 32]) -> Result<SharedSecret, Error> {
         let mut shared = SharedSecret(Zeroizing::new([0; 32]));
         result(ffi::ed25519m4_x25519(&mut shared.0, &self.0, peer))?;
+        Ok(shared)
+    }
+
+    /// [`Self::public_key`], against power analysis and glitches.
+    pub fn public_key_protected(&self, entropy: &Entropy) -> Result<[u8; 32], Error> {
+        let mut base_point = [0; 32];
+        base_point[0] = 9;
+        Ok(*self.diffie_hellman_protected(&base_point, entropy)?.0)
+    }
+
+    /// [`Self::diffie_hellman`], against power analysis and glitches. It also fails for a peer on
+    /// the curve's twist.
+    pub fn diffie_hellman_protected(
+        &self,
+        peer: &[u8; 32],
+        entropy: &Entropy,
+    ) -> Result<SharedSecret, Error> {
+        let mut shared = SharedSecret(Zeroizing::new([0; 32]));
+        let status = ffi::ed25519m4_x25519_protected(&mut shared.0, &self.0, peer, entropy);
+        protected_result(status, shared.as_bytes())?;
         Ok(shared)
     }
 }

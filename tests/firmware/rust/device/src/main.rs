@@ -1,4 +1,4 @@
-//! Prints a key, a signature, two verdicts and a shared secret, for check_rust.py to compare.
+//! Prints a key, signatures, verdicts and shared secrets, for check_rust.py to compare.
 #![no_std]
 #![no_main]
 
@@ -13,13 +13,39 @@ fn main() -> ! {
     let (public, signature) = (key.verifying_key(), key.sign(b"firmware"));
     hprintln!("{:?}\n{:?}", public.to_bytes(), signature.to_bytes());
     for message in [b"firmware", b"malware!"] {
-        hprintln!("{}", public.verify(message, &signature).is_ok());
+        let pass = || {
+            let mut verifier = public.verify_stream(&signature);
+            message.chunks(3).for_each(|piece| verifier.update(piece));
+            verifier
+        };
+        let verdicts = [
+            public.verify(message, &signature).is_ok(),
+            public.verify_protected(message, &signature).is_verified(),
+            pass().finalize_and_verify().is_ok(),
+            pass().finalize_protected(pass()).is_verified(),
+        ];
+        hprintln!("{:?}", verdicts);
     }
     let peer = SecretKey::from_bytes(&[3; 32]).public_key();
-    let shared = SecretKey::from_bytes(&[2; 32])
-        .diffie_hellman(&peer)
-        .unwrap();
-    hprintln!("{:?}", shared.as_bytes());
+    let secret = SecretKey::from_bytes(&[2; 32]);
+    let entropy = core::array::from_fn(|i| (i * 37) as u8);
+    for shared in [
+        secret.diffie_hellman(&peer),
+        secret.diffie_hellman_protected(&peer, &entropy),
+    ] {
+        hprintln!("{:?}", shared.unwrap().as_bytes());
+    }
+
+    let mut key = SigningKey::empty();
+    key.derive_protected(&[1; 32], &entropy).unwrap();
+    key.refresh(&entropy).unwrap();
+    let streamed = key.sign_stream_protected(&entropy, |signer| {
+        b"firmware".chunks(3).for_each(|piece| signer.update(piece));
+        Ok(())
+    });
+    for hedged in [key.sign_protected(b"firmware", &entropy), streamed] {
+        hprintln!("{:?}", hedged.unwrap().to_bytes());
+    }
     debug::exit(debug::EXIT_SUCCESS);
     unreachable!()
 }
