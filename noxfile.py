@@ -64,7 +64,7 @@ def wolfcrypt(session):
 @nox.session(default=False)
 def mutants(session):
     """Plant wrong instructions in the assembly, and see how many the fuzzer finds."""
-    python(session, "-m", "ed25519m4.fuzz.mutants", *session.posargs)
+    python(session, "-m", "ed25519m4.checks.fuzz.mutants", *session.posargs)
 
 
 @nox.session(default=False)
@@ -80,7 +80,7 @@ def proofs(session):
 @nox.session(default=False)
 def proof_mutants(session):
     """Plant wrong instructions in the assembly, and see that the prover refuses them."""
-    command = ("-m", "ed25519m4.prove.mutants", *session.posargs)
+    command = ("-m", "ed25519m4.checks.prove.mutants", *session.posargs)
     for profile in "default", "small", "cacheless":
         python(session, *command, "--profile", profile)
     python(session, *command, "--cpu", "cortex-m3")

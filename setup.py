@@ -42,12 +42,13 @@ core = Extension(
 )
 hooks = [
     Extension(
-        f"ed25519m4.{source.parent.name}._{source.stem}",
+        ".".join((*source.parent.parts, f"_{source.stem}")),
         sources=[str(source)],
         include_dirs=[str(UNICORN / "include")],
         extra_objects=[str(path) for path in UNICORN.glob("lib/libunicorn.*2*")],
     )
-    for source in sorted(Path("ed25519m4").glob("*/*.c"))
+    for source in sorted(Path("ed25519m4").rglob("*.c"))
+    if "native" not in source.parts
 ]
 
 # Setuptools would reuse build/ in the checkout. After a `git pull`, the package would then keep

@@ -13,6 +13,10 @@ class BuildError(Error):
     """The library did not compile or link."""
 
 
+class MissingCallError(BuildError):
+    """The image lacks a function that the headers declare."""
+
+
 class ArgumentError(Error):
     """A call does not match its C declaration, or does not fit in the emulator's RAM."""
 

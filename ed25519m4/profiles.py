@@ -262,3 +262,9 @@ def profile_named(profile: str | Profile) -> Profile:
             f"there is no profile {profile!r}: choose from {', '.join(PROFILES)}"
         )
     return PROFILES[profile]
+
+
+def nearest_profile(profile: Profile) -> Profile:
+    """The same options, under the name of the profile that they are most like."""
+    nearest = min(PROFILES.values(), key=lambda other: len(profile.differences(other)))
+    return replace(profile, name=nearest.name)

@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from ed25519m4.fuzz import OPERATIONS, Campaign, fuzz
-from ed25519m4.leakage.calls import CALLS
-from ed25519m4.leakage.constant_time import check
+from ed25519m4.checks.fuzz import OPERATIONS, Campaign, fuzz
+from ed25519m4.checks.leakage.calls import CALLS
+from ed25519m4.checks.leakage.constant_time import check
 
 CHECKOUT = Path(__file__).parents[1]
 DOCS = CHECKOUT / "docs"

@@ -64,9 +64,9 @@ def test_a_part_imports_only_from_the_rows_above_it(part):
 @pytest.mark.parametrize(
     ("part", "source"),
     [
-        ("meter", "from ed25519m4.fuzz import fuzz"),
+        ("meter", "from ed25519m4.checks.fuzz import fuzz"),
         ("meter", "def late():\n from .. import bench"),
-        ("bench", "import ed25519m4.leakage.calls"),
+        ("bench", "import ed25519m4.checks.leakage.calls"),
         ("reference", "import nacl"),
         ("reference", "from ..errors import Error"),
     ],

@@ -29,19 +29,24 @@ def open_backend(
     source: str | Path | None = None,
     compiler: str | None = None,
     optimization: str | None = None,
-    cpu: str = Build.cpu,
+    cpu: str | None = None,
     defines: Sequence[str] = (),
+    flags: Sequence[str] = (),
+    elf: str | Path | None = None,
 ) -> Backend:
     """Opens a backend, and builds what it needs.
 
-    The keywords are the fields of `Build`. `host` has no use for `compiler` and `cpu`, and
+    The keywords are the fields of `Build`. `host` has no use for `compiler`, `cpu` and `flags`, and
     `reference` takes from them only the options that they set.
     """
     if name not in BACKENDS:
         raise Error(f"there is no backend {name!r}: choose from {', '.join(BACKENDS)}")
     module, class_name = BACKENDS[name]
     folder = None if source is None else Path(source)
-    build = Build(profile_named(profile), folder, compiler, optimization, cpu, tuple(defines))
+    if elf is not None and name not in ("unicorn", "reference"):
+        raise Error(f"a linked image runs on the unicorn backend, and not on {name}")
+    settings = compiler, optimization, cpu or "", tuple(defines), tuple(flags)
+    build = Build(profile_named(profile), folder, *settings, None if elf is None else Path(elf))
     if name == "host" and (source is not None or build.is_checked) and sys.platform == "linux":
         module, class_name = "host_process", "HostProcessBackend"
     constructor = getattr(import_module(f"{__name__}.{module}"), class_name)

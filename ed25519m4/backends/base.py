@@ -31,6 +31,7 @@ class Backend(ABC):
     """
 
     name: str
+    is_ours = True  # False for another library behind the same names
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -38,6 +39,10 @@ class Backend(ABC):
     @abstractmethod
     def call(self, function: str, *args: Argument) -> int | None:
         """Returns what the C function returns, or None if it is void."""
+
+    def has(self, function: str) -> bool:
+        """A user's image has only the calls that it makes."""
+        return True
 
     def call_unchecked(self, function: str, *args: Argument) -> int | None:
         """For a caller that vouches for its arguments, each of them a number or a buffer."""

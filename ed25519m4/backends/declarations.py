@@ -70,7 +70,9 @@ class Function:
             return None if fits else f"must be an int that fits {parameter.type}"
         if value is None:
             # A kernel may ignore a pointer, such as a table that no step names.
-            return "must not be null" if elements and not self.name.startswith("em4_") else None
+            # The protected calls refuse null entropy themselves.
+            may_be_null = self.name.startswith("em4_") or parameter.name == "entropy"
+            return "must not be null" if elements and not may_be_null else None
         if parameter.type == SEGMENT:
             if not isinstance(value, list | tuple) or not all(isinstance(x, Buffer) for x in value):
                 return "must be a list of buffers"
@@ -104,7 +106,9 @@ class Declarations:
 
 def declarations(source: Path | None = None) -> Declarations:
     """The declarations of the library, or of an edited copy."""
-    paths = [*(Path(source or NATIVE, name) for name in HEADERS), NATIVE / _HOST_HEADER]
+    # An amalgamation has no internal headers, so those of the installed library describe it.
+    root = source if source and Path(source, HEADERS[0]).exists() else NATIVE
+    paths = [*(Path(root, name) for name in HEADERS), NATIVE / _HOST_HEADER]
     return _parse("\n".join(as_text(path.read_bytes()) for path in paths))
 
 

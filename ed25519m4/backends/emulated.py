@@ -9,8 +9,9 @@ from ed25519m4.backends.base import Argument, Backend
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.backends.frame import Frame
 from ed25519m4.build import Build
-from ed25519m4.build.image import Image
-from ed25519m4.errors import BuildError
+from ed25519m4.errors import MissingCallError
+from ed25519m4.image import Image
+from ed25519m4.image.description import has_function
 
 ARENA_BYTES = 1 << 24  # the RAM for arguments, as native/harness/ also has it
 HANG_SECONDS = 60.0
@@ -34,10 +35,13 @@ class EmulatedBackend(Backend):
     def call(self, function: str, *args: Argument) -> int | None:
         declared = self.declarations.checked(function, args)
         frame = Frame(declared, args, self._arena(), ARENA_BYTES, self.word)
-        if function not in self.image.symbols:
-            raise BuildError(f"{function} is declared, but this build does not define it")
+        if not self.has(function):
+            raise MissingCallError(f"{function} is declared, but this build does not define it")
         with self.lock:
             return frame.finish(*self._run(function, frame))
+
+    def has(self, function: str) -> bool:
+        return has_function(self.image, function)
 
     def after_fork(self) -> None:
         """Runs in the child, which lacks any thread that was in a call."""

@@ -8,7 +8,7 @@ from typing import Any
 from cffi import FFI
 
 from ed25519m4.backends.base import Argument
-from ed25519m4.backends.declarations import SEGMENT, Function
+from ed25519m4.backends.declarations import SEGMENT, Function, Parameter
 from ed25519m4.errors import ArgumentError
 
 ALIGNMENT = 16
@@ -50,7 +50,7 @@ class Frame:
         self._address = address
         self._word_code, self._word_bytes = word, struct.calcsize(word)
         self._blocks: dict[int, _Block] = {}
-        self._function = function
+        self.function = function
         pairs = zip(function.parameters, args, strict=True)
         places = [self._reserve_argument(kind.type, value) for kind, value in pairs]
 
@@ -73,6 +73,12 @@ class Frame:
                 block.sent = bytes(content)
             memoryview(self.memory)[block.offset : block.offset + len(content)] = content
         self.words = [self._word(place) for place in places]
+        # Each pointer that is not null, with the address and the size of what it points to.
+        self.buffers: list[tuple[Parameter, int, int]] = [
+            (kind, at, 2 * self._word_bytes * len(x) if isinstance(x, list | tuple) else len(x))
+            for kind, at, x in zip(function.parameters, self.words, args, strict=True)
+            if not isinstance(x, int | None)
+        ]
         for parameter, value in zip(function.parameters, self.words, strict=True):
             if value >> 8 * self._word_bytes:
                 raise ArgumentError(f"{function.name}: {parameter.name} does not fit in a word")
@@ -117,7 +123,7 @@ class Frame:
             after = memory[block.offset : block.offset + len(block.sent)]
             if after != block.sent:
                 block.whole[block.start : block.end] = after
-        if self._function.returns == "void":
+        if self.function.returns == "void":
             return None
         r0 &= 0xFFFF_FFFF
-        return r0 - (r0 >> 31 << 32) if self._function.returns.startswith("int") else r0
+        return r0 - (r0 >> 31 << 32) if self.function.returns.startswith("int") else r0

@@ -3,26 +3,31 @@
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import unicorn
 from unicorn import arm_const
 
+from ed25519m4.backends.boot_rom import with_boot_rom
 from ed25519m4.backends.emulated import ARENA_BYTES, HANG_SECONDS
-from ed25519m4.backends.hooks import Hook, load_hooks, remove_hook
-from ed25519m4.build import Build
+from ed25519m4.backends.hooks import Callbacks, Hook, load_hooks, remove_hook
+from ed25519m4.build import DEFAULT_CPU
 from ed25519m4.build.cpus import CPUS
-from ed25519m4.build.image import Image
 from ed25519m4.errors import ContractError, EmulationError, Error
+from ed25519m4.image import Image, Region
+from ed25519m4.image.decoder import encoding_at
 
-# Unmapped memory lies around each region, so that an overrun is a crash.
-STATIC, STATIC_SIZE = 0x2000_0000, 1 << 20
-STACK, STACK_SIZE = 0x2100_0000, 1 << 16
-ARENA = 0x2200_0000
-RETURN = 0x0700_0000
+# The workbench's own memory lies where no chip that we know of has any, so that an image may be
+# linked for any address. Unmapped memory lies around each region, so that an overrun is a crash.
+RESERVED = range(0x3C00_0000, 0x4000_0000)
+RETURN = 0x3C00_0000
+STACK, STACK_SIZE = 0x3D00_0000, 1 << 16
+ARENA = 0x3E00_0000
+UNSTEADY = 0x3F80_0000  # free for memory whose reads are under a check's control
 ENTRY_SP = STACK + STACK_SIZE - 64  # arguments after the fourth lie above it
 
-_PAGE = 0x1000
+_PAGE = 0x400
 _CALLER_FRAME = bytes(range(0x80, 0x80 + STACK + STACK_SIZE - ENTRY_SP))
 _ARGUMENTS = [arm_const.UC_ARM_REG_R0 + number for number in range(4)]
 
@@ -41,13 +46,38 @@ def new_engine(cpu: str) -> unicorn.Uc:
     return engine
 
 
+def memory_of(image: Image) -> list[Region]:
+    """The image's regions, as a call finds them."""
+    for region in image.regions:
+        if region.start < RESERVED.stop and region.stop > RESERVED.start:
+            raise Error(f"{image.path} uses {region.start:#x}, where the workbench keeps its stack")
+    return with_boot_rom(image, RETURN + _PAGE)
+
+
+def map_regions(engine: unicorn.Uc, regions: Sequence[Region], may_write: bool = True) -> None:
+    """Regions may share a page, which then allows what either does."""
+    pages = [range(x.start // _PAGE, -(-x.stop // _PAGE)) for x in regions]
+    for first, end in pairwise(sorted({edge for x in pages for edge in (x.start, x.stop)})):
+        if owners := [x for x, own in zip(regions, pages, strict=True) if first in own]:
+            access = unicorn.UC_PROT_READ
+            access |= unicorn.UC_PROT_EXEC * any(x.is_code for x in owners)
+            access |= unicorn.UC_PROT_WRITE * any(x.is_writable and may_write for x in owners)
+            engine.mem_map(first * _PAGE, (end - first) * _PAGE, access)
+    for region in regions:
+        if region.data:
+            engine.mem_write(region.start, region.data)
+
+
 class Machine:
     """Every call is checked to preserve r4-r11, s16-s31, sp and its caller's frame."""
 
-    def __init__(self, image: Image, cpu: str = Build.cpu) -> None:
+    def __init__(self, image: Image, cpu: str = DEFAULT_CPU) -> None:
         self.image, self.cpu = image, cpu
         self.engine = new_engine(cpu)
-        self._map_memory()
+        self.regions = memory_of(image)
+        own = [(STACK, STACK_SIZE, b"", True, False), (ARENA, ARENA_BYTES, b"", True, False)]
+        own.append((RETURN, _PAGE, b"", False, True))
+        map_regions(self.engine, [*self.regions, *(Region(*x, in_flash=False) for x in own)])
 
         names = [f"r{number}" for number in range(4, 12)]
         names += [f"s{number}" for number in range(16, 32) if CPUS[cpu].fpu]
@@ -66,26 +96,34 @@ class Machine:
         self._entry_state = self.engine.context_save()
 
         ffi, library = load_hooks(Path(__file__).with_name("watchdog.c"))
-        # Python handles Ctrl-C only while it runs, and an exception cannot pass through C.
-        interruptions: list[BaseException] = []
-        self._interruptions = interruptions
-        self._is_interrupted = ffi.callback(
-            "int(void)", lambda: 0, 1, lambda kind, error, traceback: interruptions.append(error)
-        )
+        # Python handles Ctrl-C only while it runs, so the watchdog calls it now and then.
+        self._callbacks = Callbacks()
+        self._is_interrupted = self._callbacks.new(ffi, "int(void)", lambda: 0, on_error=1)
         self._watchdog = ffi.new("struct watchdog *", {"is_interrupted": self._is_interrupted})
         Hook(unicorn.UC_HOOK_BLOCK, library.watchdog_on_block, self._watchdog).add(self.engine)
         self._observers: list[Observer] = []
 
-    def _map_memory(self) -> None:
-        code = unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC
-        data = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
-        for region in (STATIC, STATIC_SIZE), (STACK, STACK_SIZE), (ARENA, ARENA_BYTES):
-            self.engine.mem_map(*region, data)
-        self.engine.mem_map(RETURN, _PAGE, code)
-        for address, content in self.image.segments.items():
-            if address < STATIC:
-                self.engine.mem_map(address, (len(content) // _PAGE + 1) * _PAGE, code)
-            self.engine.mem_write(address, content)
+    def encoding_at(self, address: int) -> bytes:
+        """The instruction that lies there now."""
+        first = bytes(self.engine.mem_read(address, 2))
+        return bytes(self.engine.mem_read(address, len(encoding_at(first + bytes(2), 0))))
+
+    @contextmanager
+    def watching(self, function: str, action: Callable[..., object]) -> Iterator[None]:
+        """Within the block, the action gets r0 to r3 at each entry to a function, if it exists."""
+        entry = self.image.symbols.get(function, RETURN) & ~1
+        hook = self.engine.hook_add(
+            unicorn.UC_HOOK_CODE,
+            lambda engine, *_: action(*engine.reg_read_batch(_ARGUMENTS)),
+            begin=entry,
+            end=entry,
+        )
+        self.engine.ctl_flush_tb()  # code that is already translated would not call the hook
+        try:
+            yield
+        finally:
+            self.engine.hook_del(hook)
+            self.engine.ctl_flush_tb()
 
     @contextmanager
     def observed(self, observer: Observer, *hooks: Hook) -> Iterator[None]:
@@ -114,8 +152,7 @@ class Machine:
             except unicorn.UcError as error:
                 self._check_contracts()
                 raise EmulationError(f"{function} crashed at {self._where()}: {error}") from None
-            if self._interruptions:
-                raise self._interruptions.pop()
+            self._callbacks.raise_any()
             result = self._result(function, timeout)
             if self.engine.mem_read(ENTRY_SP + 4 * len(stacked), len(frame)) != frame:
                 raise EmulationError(f"{function} wrote to its caller's frame")

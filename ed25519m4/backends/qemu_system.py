@@ -8,7 +8,7 @@ from ed25519m4.backends.process import Process
 from ed25519m4.backends.remote import HARNESS, RemoteBackend, require_qemu
 from ed25519m4.build import Build
 from ed25519m4.build.cpus import BOARDS
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.errors import Error
 
 # What native/harness/board.h declares.

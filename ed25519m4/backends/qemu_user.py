@@ -7,7 +7,7 @@ from ed25519m4.backends.process import Process
 from ed25519m4.backends.remote import HARNESS, RemoteBackend, require_qemu
 from ed25519m4.build import Build
 from ed25519m4.build.cpus import CPUS
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.errors import Error
 
 # The guest's signal numbers, which are Linux's on every host.

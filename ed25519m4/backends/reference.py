@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from ed25519m4.backends.base import Argument, Backend
 from ed25519m4.backends.codes import (
     CTX,
+    ERROR_ENTROPY,
     ERROR_PUBLIC_KEY,
     ERROR_SIGNATURE,
     PH_DIGEST,
@@ -59,6 +60,10 @@ class ReferenceBackend(Backend):
         parameters = self._declarations.checked(function, args).parameters
         values = [_convert(*pair) for pair in zip(parameters, args, strict=True)]
         try:
+            if any(
+                x.name == "entropy" and y is None for x, y in zip(parameters, args, strict=True)
+            ):
+                _refuse_null_entropy(function, values)
             result: int | None = getattr(self._functions, function)(*values)
         except Refusal as refusal:
             return refusal.code
@@ -73,6 +78,13 @@ def _convert(parameter: Parameter, value: Any) -> object:
     size = parameter.least * parameter.size or None
     view = memoryview(b"" if value is None else value).cast("B")[:size]
     return view if parameter.writable else bytes(view)
+
+
+def _refuse_null_entropy(function: str, values: list[object]) -> None:
+    for output in values if "refresh" not in function else ():
+        if isinstance(output, memoryview):
+            wipe(output)
+    raise Refusal(ERROR_ENTROPY)
 
 
 def _verdict(valid: bool) -> int:

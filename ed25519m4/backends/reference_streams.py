@@ -1,12 +1,16 @@
 """The calls that take a message in pieces, as the reference computes them.
 
-Like the C, they keep all their state in the caller's buffer, though in a layout of their own.
+A hash and a verifier keep their state in the caller's buffer, as the C does. A signer's buffer
+holds only a name, under which the backend gathers the message.
 """
 
+import hashlib
+import os
 import struct
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from ed25519m4.backends.codes import (
     CTX,
@@ -20,12 +24,13 @@ from ed25519m4.backends.codes import (
     VERIFIED,
 )
 from ed25519m4.backends.reference_kernels import ReferenceKernels
-from ed25519m4.reference import comb, ed25519, keypair, protected, scalar, sha512
+from ed25519m4.reference import ed25519, keypair, protected, scalar, sha512
 
 _HASH = struct.Struct("<8QQ128s")
 _VERIFIER = struct.Struct(f"<{_HASH.size}s64s32sI4x{_HASH.size}s")
 _VERDICT = struct.Struct(f"<{_HASH.size + 100}xI")  # what the last line skips
-_SIGNER = struct.Struct(f"<B?I{_HASH.size}s{_HASH.size}s64s32s32s32s256p")
+_NAME_BYTES = 16
+_MOST_SIGNERS = 1 << 16  # at a time; beyond that, the oldest counts as abandoned
 _FRESH_HASH = _HASH.pack(*sha512.INITIAL, 0, b"")
 
 
@@ -95,66 +100,40 @@ def _scalar_of(state: bytes, variant: int, pieces: bytes) -> int:
     return scalar.decode(_digest(state)) % scalar.L
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Signer:
-    """It compares its two passes by their SHA-512, where the C has a faster checksum."""
+    """Gathers each pass's message, so that the reference can sign it whole."""
 
-    stage: int
-    is_protected: bool
+    key: ed25519.KeyPair
     variant: int
-    hash: bytes
-    pieces: bytes  # the SHA-512 state of this pass's pieces alone
-    first_digest: bytes
-    nonce: bytes
-    commitment: bytes
-    public_key: bytes
-    context: bytes
+    dom: bytes
+    entropy: bytes | None
+    passes: list[bytearray] = field(default_factory=lambda: [bytearray()])
 
-    @classmethod
-    def of(cls, state: memoryview) -> "_Signer":
-        return cls(*_SIGNER.unpack_from(state))
-
-    def __bytes__(self) -> bytes:
-        return _SIGNER.pack(*astuple(self))
-
-    def rewound(self) -> "_Signer":
-        if self.stage != 1:
-            raise Refusal(ERROR_ORDER)
-        r = _scalar_of(self.hash, self.variant, self.pieces)
-        R = bytes(comb.multiply_base(r))
-        return replace(
-            self,
-            stage=2,
-            hash=_updated(_FRESH_HASH, dom_of(self.variant, self.context) + R + self.public_key),
-            pieces=_FRESH_HASH,
-            first_digest=_digest(self.pieces),
-            nonce=scalar.encode(r),
-            commitment=R,
-        )
-
-    def signature(self, key: bytes) -> bytes:
-        if self.stage == 1 and self.variant in (PH, PH_DIGEST) and not self.is_protected:
-            return replace(self.rewound(), pieces=self.pieces).signature(key)
-        if self.stage != 2:
-            raise Refusal(ERROR_ORDER)
-        k = _scalar_of(self.hash, self.variant, self.pieces)
-        if _digest(self.pieces) != self.first_digest:
+    def text(self) -> bytes:
+        """What is signed, by the last pass."""
+        message = bytes(self.passes[-1])
+        if self.variant == PH_DIGEST and len(message) != 64:
             raise Refusal(ERROR_MESSAGE)
-        pair = opened(key)
-        if pair.public_key != self.public_key:
+        return hashlib.sha512(message).digest() if self.variant == PH else message
+
+    def rewind(self) -> None:
+        if len(self.passes) != 1:
+            raise Refusal(ERROR_ORDER)
+        self.text()
+        self.passes.append(bytearray())
+
+    def signature(self, key: bytes, options: protected.Options) -> bytes:
+        if len(self.passes) == 1 and (self.entropy or self.variant not in (PH, PH_DIGEST)):
+            raise Refusal(ERROR_ORDER)
+        text = self.text()
+        if self.passes[0] != self.passes[-1]:
+            raise Refusal(ERROR_MESSAGE)
+        if opened(key).public_key != self.key.public_key:
             raise Refusal(ERROR_PUBLIC_KEY)
-        S = (scalar.decode(self.nonce) + k * pair.scalar) % scalar.L
-        return self.commitment + scalar.encode(S)
-
-
-def _started(key: bytes, variant: int, context: bytes, entropy: bytes | None) -> bytes:
-    dom, pair = dom_of(variant, context), opened(key)
-    opening = dom + pair.prefix
-    if entropy:
-        opening = protected.hedged_opening(pair.prefix, protected.randomness(entropy).hedge, dom)
-    nonce_hash = _updated(_FRESH_HASH, opening)
-    first_pass = (1, bool(entropy), variant, nonce_hash, _FRESH_HASH)
-    return bytes(_Signer(*first_pass, b"", b"", b"", pair.public_key, context))
+        if self.entropy:
+            return protected.sign(self.key, text, self.entropy, options, self.dom)
+        return ed25519.sign(self.key, text, self.dom)
 
 
 def finish_verifier(
@@ -192,10 +171,24 @@ class ReferenceStreams(ReferenceKernels):
         wipe(state)
         digest[:] = result
 
-    def ed25519m4_sign_init(
-        self, signer: memoryview, key: bytes, variant: int, context: bytes, size: int
-    ) -> int:
-        return fill(signer, lambda: _started(key, variant, context[:size], None))
+    @cached_property
+    def _signers(self) -> dict[bytes, _Signer]:
+        return {}
+
+    def _take(self, signer: memoryview) -> _Signer:
+        """Wipes the buffer, and gives the signer that it named."""
+        state = self._signers.pop(bytes(signer[:_NAME_BYTES]), None)
+        wipe(signer)
+        if not state:
+            raise Refusal(ERROR_ORDER)
+        return state
+
+    def _put(self, signer: memoryview, state: _Signer) -> int:
+        signer[:_NAME_BYTES] = name = os.urandom(_NAME_BYTES)
+        self._signers[name] = state
+        if len(self._signers) > _MOST_SIGNERS:
+            del self._signers[next(iter(self._signers))]
+        return 0
 
     def ed25519m4_sign_init_protected(
         self,
@@ -204,28 +197,28 @@ class ReferenceStreams(ReferenceKernels):
         variant: int,
         context: bytes,
         size: int,
-        entropy: bytes,
+        entropy: bytes | None = None,
     ) -> int:
-        return fill(signer, lambda: _started(key, variant, context[:size], entropy))
+        wipe(signer)
+        dom = dom_of(variant, context[:size])
+        return self._put(signer, _Signer(opened(key), variant, dom, entropy))
+
+    ed25519m4_sign_init = ed25519m4_sign_init_protected
 
     def ed25519m4_sign_update(self, signer: memoryview, message: bytes, length: int) -> None:
-        state, piece = _Signer.of(signer), message[:length]
-        if state.stage:
-            state = replace(state, pieces=_updated(state.pieces, piece))
-            if state.variant in (PLAIN, CTX):
-                state = replace(state, hash=_updated(state.hash, piece))
-            fill(signer, state.__bytes__)
+        if state := self._signers.get(bytes(signer[:_NAME_BYTES])):
+            state.passes[-1] += message[:length]
 
     def ed25519m4_sign_rewind(self, signer: memoryview) -> int:
-        return fill(signer, lambda: bytes(_Signer.of(signer).rewound()))
+        (state := self._take(signer)).rewind()
+        return self._put(signer, state)
 
     def ed25519m4_sign_final(self, signature: memoryview, signer: memoryview, key: bytes) -> int:
-        state = _Signer.of(signer)
-        wipe(signer)
-        return fill(signature, lambda: state.signature(key))
+        return fill(signature, lambda: self._take(signer).signature(key, self.options))
 
     def ed25519m4_wipe_signer(self, signer: memoryview) -> None:
-        wipe(signer)
+        with suppress(Refusal):
+            self._take(signer)
 
     def ed25519m4_verify_init(self, verifier: memoryview, signature: bytes, key: bytes) -> None:
         self.ed25519m4_verify_init_variant(verifier, signature, key, PLAIN, b"", 0)

@@ -1,18 +1,20 @@
-"""Measures the library on an emulated Cortex-M4 or M3, and checks every result on the way."""
+"""Measures the library on an emulated core, and checks every result on the way."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
-from random import Random
+from dataclasses import asdict, dataclass, field, replace
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.bench.operations import KERNELS, OPERATIONS, Operation
-from ed25519m4.build import Build
+from ed25519m4.build import DEFAULT_CPU, Build
+from ed25519m4.build.cpus import CPUS
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.errors import Error
-from ed25519m4.meter import metered
+from ed25519m4.meter import MODELS, metered
 from ed25519m4.meter.chips import Chip
 
 SAMPLES = 16
 SEED = 0
+_NEAREST_CORE = "cortex-m33"
 
 # What a device that signs, verifies and agrees on keys links.
 COMMON_CALLS = ("keygen", "sign", "verify", "x25519", "x25519_public")
@@ -26,7 +28,8 @@ class WrongResultError(Error):
 class Figures:
     """Modelled cycles are the mean over the samples. Stack is their deepest, in bytes.
 
-    `stalls` are those of the cycles that were spent waiting for a chip's flash.
+    On a core with no timing model, `cycles` and `by_function` count instructions. `flash` is 0 in
+    an image that came linked. `stalls` are the cycles that went in waiting for a chip's flash.
     """
 
     cycles: float
@@ -39,7 +42,10 @@ class Figures:
 
 @dataclass(frozen=True)
 class Report:
-    """One run. `flash` is that of COMMON_CALLS together. No chip means zero wait states."""
+    """One run. `flash` is that of COMMON_CALLS together, or all that a linked image has.
+
+    No chip means zero wait states.
+    """
 
     options: dict[str, object]
     compiler: str
@@ -49,7 +55,7 @@ class Report:
     operations: dict[str, Figures]
     kernels: dict[str, Figures]
     flash: int
-    cpu: str = Build.cpu
+    cpu: str = DEFAULT_CPU
     chip: Chip | None = None
 
 
@@ -60,56 +66,66 @@ def measure(
     seed: int = SEED,
     chip: Chip | None = None,
 ) -> Figures:
-    """Runs the operation on seeded random inputs."""
-    random = Random(f"{seed} {operation.function}")
-    cases = [operation.case(backend, random) for _ in range(1 if operation.units > 1 else samples)]
+    """Runs the operation on seeded random inputs. It leaves the flash at 0."""
+    labels = (f"{seed} {number}" for number in range(1 if operation.units > 1 else samples))
+    cases = [operation.case(backend, label) for label in labels]
     with metered(backend.machine, chip and chip.running(backend.profile)) as meter:
-        for case in cases:
-            for function, args in case.before:
-                backend.call(function, *args)
-            status = backend.call(operation.function, *case.args)
-            if (status or 0) != case.success or not case.is_right():
-                raise WrongResultError(
-                    f"{operation.function} gave a wrong result with seed {seed}: "
-                    "`ed25519m4 fuzz` can find the cause"
-                )
+        if not all(case() for case in cases):
+            raise WrongResultError(
+                f"{operation.function} gave a wrong result with seed {seed}: "
+                "`ed25519m4 fuzz` can find the cause"
+            )
 
-    def mean(cycles: int) -> float:
-        return round(cycles / len(cases) / operation.units, 1 if operation.units > 1 else None)
+    def mean(count: int) -> float:
+        return round(count / len(cases) / operation.units, 1 if operation.units > 1 else None)
 
+    by_function = meter.by_function() if meter.cpu in MODELS else meter.instructions_by_function()
     return Figures(
-        cycles=mean(meter.cycles),
+        cycles=mean(sum(call.count for call in meter.calls)),
         stack=meter.stack,
-        flash=backend.firmware.link([operation.function]).flash,
-        by_function={name: mean(cycles) for name, cycles in meter.by_function().most_common()},
+        flash=0,
+        by_function={name: mean(count) for name, count in by_function.most_common()},
         stalls=mean(meter.stalls),
         stalls_by_function={name: mean(x) for name, x in meter.stalls_by_function().most_common()},
     )
 
 
-def flash_of(backend: UnicornBackend, names: Iterable[str] = COMMON_CALLS) -> int:
+def flash_of(firmware: Firmware, names: Iterable[str] = COMMON_CALLS) -> int:
     """The bytes that a program which calls these operations links, with memcpy and memset."""
-    return backend.firmware.link([OPERATIONS[name].function for name in names]).flash
+    return firmware.link([(OPERATIONS | KERNELS)[name].function for name in names]).flash
+
+
+def emulated(build: Build) -> Build:
+    """The build, or for a core that Unicorn lacks, the nearest whose code that core also runs."""
+    return build if build.elf or CPUS[build.cpu].unicorn else replace(build, cpu=_NEAREST_CORE)
 
 
 def run(build: Build, samples: int = SAMPLES, seed: int = SEED, chip: Chip | None = None) -> Report:
-    """Measures every operation and field kernel."""
-    with UnicornBackend(build) as backend:
+    """Measures every operation and field kernel that the image has."""
+    firmware = None if build.elf else Firmware.of(build)
+    with UnicornBackend(emulated(build)) as backend:
 
         def measure_all(operations: dict[str, Operation]) -> dict[str, Figures]:
             return {
-                name: measure(backend, x, samples, seed, chip) for name, x in operations.items()
+                name: replace(
+                    measure(backend, operation, samples, seed, chip),
+                    flash=flash_of(firmware, [name]) if firmware else 0,
+                )
+                for name, operation in operations.items()
+                if backend.has(operation.function)
             }
 
+        if not (operations := measure_all(OPERATIONS)):
+            raise Error(f"the image has none of the calls to measure: {', '.join(OPERATIONS)}")
         return Report(
             options=asdict(build.profile),
-            compiler=backend.firmware.toolchain.version,
-            optimization=build.level,
+            compiler=firmware.toolchain.version if firmware else str(build.elf),
+            optimization=" ".join([build.level, *build.flags]) if firmware else "",
             samples=samples,
             seed=seed,
-            operations=measure_all(OPERATIONS),
+            operations=operations,
             kernels=measure_all(KERNELS),
-            flash=flash_of(backend),
+            flash=flash_of(firmware) if firmware else backend.image.flash,
             cpu=build.cpu,
             chip=chip and chip.running(build.profile),
         )

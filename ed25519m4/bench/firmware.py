@@ -6,17 +6,17 @@ control register, which sets the meter's flash model; and a console.
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
-from unicorn import UC_HOOK_INTR, UC_PROT_ALL, Uc, arm_const
+from unicorn import UC_HOOK_INTR, Uc, arm_const
 
-from ed25519m4.backends.machine import STATIC, STATIC_SIZE, Machine
+from ed25519m4.backends.machine import Machine
 from ed25519m4.bench import WrongResultError
-from ed25519m4.build.image import Image
 from ed25519m4.errors import EmulationError, Error
+from ed25519m4.image import Image, Region
 from ed25519m4.meter import Meter
 from ed25519m4.meter.chips import CHIPS
 
@@ -32,25 +32,20 @@ _DWT_CYCLES, _COUNTER_SWITCHES = 0x1004, {0xEDFC: 1 << 24, 0x1000: 1}
 
 _BREAKPOINT = 7  # Unicorn's number for the exception by which semihosting is called
 _SYS_WRITE0, _SYS_EXIT, _APPLICATION_EXIT = 0x04, 0x18, 0x20026
+_RAM, _RAM_BYTES = 0x2000_0000, 1 << 20
 _PAGE = 0x1000
 
 
 class _Flashed(Image):
-    """An ELF file as it is flashed: one run of bytes, which ends with the first values of RAM.
+    """An ELF file as it is flashed: the first values of its RAM lie in flash too."""
 
-    Those are also listed where they will be in RAM, since the meter must know any code among them.
-    """
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        with path.open("rb") as stream:
-            segments = ELFFile(stream).iter_segments("PT_LOAD")
-            pieces = sorted((x["p_paddr"], x.data()) for x in segments if x["p_filesz"])
-        start, flash = min((address for address, _ in pieces), default=0) & -_PAGE, b""
-        for address, data in pieces:
-            flash = flash.ljust(address - start, b"\0") + data
-        in_ram = {at: data for at, data in self.segments.items() if at >= STATIC}
-        self.segments = {start: flash, **in_ram}
+    @cached_property
+    def regions(self) -> list[Region]:
+        stored = (x for x in self.elf().iter_segments("PT_LOAD") if x["p_paddr"] != x["p_vaddr"])
+        copies = [Region(x["p_paddr"], x["p_filesz"], x.data(), False, False, True) for x in stored]
+        own = Image(self.path, self.content).regions
+        ram = Region(_RAM, _RAM_BYTES, b"", True, False, False)
+        return sorted([*own, *(x for x in copies if x.size), ram])
 
 
 class _ExitError(Exception):
@@ -72,7 +67,6 @@ class Board:
         self._system: dict[int, int] = {}
         self._machine = Machine(self.image)
         engine = self._machine.engine
-        engine.mem_protect(STATIC, STATIC_SIZE, UC_PROT_ALL)
         engine.mmio_map(_SYSTEM, _SYSTEM_SIZE, self._read_system, None, self._write_system, None)
         engine.hook_add(UC_HOOK_INTR, self._semihost)
 
@@ -133,8 +127,7 @@ class Board:
 def with_predictions(path: Path) -> bytes:
     """The benchmark's ELF file, with the modelled cycles in its table and no other change."""
     board = Board(path)
-    counts, content = board.run(), bytearray(path.read_bytes())
-    with path.open("rb") as stream:
-        (offset,) = ELFFile(stream).address_offsets(board.image.symbols[MODEL], len(counts))
+    counts, content = board.run(), bytearray(board.image.content)
+    (offset,) = board.image.elf().address_offsets(board.image.symbols[MODEL], len(counts))
     content[offset : offset + len(counts)] = counts
     return bytes(content)

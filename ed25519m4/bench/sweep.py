@@ -11,6 +11,7 @@ from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.bench import COMMON_CALLS, flash_of, measure
 from ed25519m4.bench.operations import OPERATIONS
 from ed25519m4.build import Build
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.errors import Error, MissingToolError
 from ed25519m4.meter.chips import Chip
 from ed25519m4.outputs import PLOT_METADATA
@@ -62,12 +63,13 @@ def candidate_combs(profile: Profile) -> list[Comb]:
 
 def measure_point(build: Build, profile: Profile, seed: int, chip: Chip | None) -> Point:
     """The build, with that profile in place of its own."""
-    with UnicornBackend(replace(build, profile=profile)) as backend:
+    build = replace(build, profile=profile)
+    with UnicornBackend(build) as backend:
         cycles = {
             name: measure(backend, OPERATIONS[name], _SAMPLES.get(name, 1), seed, chip).cycles
             for name in COMMON_CALLS
         }
-        return Point(profile, cycles, flash_of(backend))
+        return Point(profile, cycles, flash_of(Firmware.of(build)))
 
 
 def fastest(points: Sequence[Point], flash_budget: int | None) -> list[Point]:

@@ -6,6 +6,9 @@ from ed25519m4.bench import COMMON_CALLS, Figures, Report
 from ed25519m4.bench.operations import KERNELS, OPERATIONS
 from ed25519m4.bench.sweep import Point
 from ed25519m4.bench.yardsticks import PUBLISHED, Published, Targets
+from ed25519m4.build import DEFAULT_CPU
+from ed25519m4.build.cpus import CPUS
+from ed25519m4.meter import MODELS
 from ed25519m4.meter.chips import Chip
 from ed25519m4.profiles import Profile
 
@@ -22,6 +25,10 @@ def table(rows: Sequence[Sequence[str]], alignment: str) -> str:
         for row in (rows[0], rule, *rows[1:])
     )
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def unit(cpu: str) -> str:
+    return "Modelled cycles" if cpu in MODELS else "Instructions"
 
 
 def _credited(figures: Mapping[str, int]) -> str:
@@ -44,7 +51,7 @@ def operations_table(
 
     stalls = ["Stalls"] if report.chip else []
     time = [f"Time at {megahertz:g} MHz"] if megahertz else []
-    rows = [["", "Modelled cycles", *heading, *stalls, *time, "Stack", *heading, "Flash", *heading]]
+    rows = [["", unit(report.cpu), *heading, *stalls, *time, "Stack", *heading, "Flash", *heading]]
     for name, figures in report.operations.items():
         rows.append(
             [
@@ -53,11 +60,16 @@ def operations_table(
                 *([f"{figures.stalls:,}"] if stalls else []),
                 *([duration(figures.cycles / megahertz)] if megahertz else []),
                 *cells(figures.stack, "stack", name),
-                *cells(figures.flash, "flash", name),
+                *(
+                    cells(figures.flash, "flash", name)
+                    if figures.flash
+                    else [""] * (1 + len(heading))
+                ),
             ]
         )
     flash = cells(report.flash, "flash", "common")
-    rows.append([COMMON_TITLE, *[""] * (len(rows[0]) - 1 - len(flash)), *flash])
+    title = COMMON_TITLE if report.optimization else "The whole image"
+    rows.append([title, *[""] * (len(rows[0]) - 1 - len(flash)), *flash])
     return table(rows, "<" + ">" * (len(rows[0]) - 1))
 
 
@@ -76,9 +88,9 @@ def comparison_table(measured: Mapping[str, Figures], published: Published = PUB
     return table(rows, "<><")
 
 
-def profile_table(title: str, figures: Figures) -> str:
+def profile_table(title: str, figures: Figures, cpu: str = DEFAULT_CPU) -> str:
     """Where the cycles of one operation go, and on a chip how many of them wait for its flash."""
-    rows = [[title, "Modelled cycles", "Share", "Stalls"]]
+    rows = [[title, unit(cpu), "Share", "Stalls"]]
     for function, cycles in figures.by_function.items():
         stalls = figures.stalls_by_function.get(function, 0)
         rows.append([function, f"{cycles:,}", f"{cycles / figures.cycles:.1%}", f"{stalls:,}"])
@@ -105,6 +117,13 @@ def needs(profile: Profile) -> str:
 
 def conditions(cpu: str, chip: Chip | None) -> str:
     """What the cycles were modelled on."""
+    if cpu not in MODELS:
+        own = f"{cpu.title()} has no timing model, so these are counts of instructions, not cycles"
+        if CPUS[cpu].unicorn:
+            return own
+        return (
+            f"{own}. Unicorn lacks its newest ones, so all but the flash is of a Cortex-M33's build"
+        )
     if not chip:
         return f"Emulated {cpu.title()} at zero wait states"
     data_cache = "" if chip.data_lines else " and the data cache off, as it must be"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ed25519m4.bench.operations import OPERATIONS
-from ed25519m4.build import Build
+from ed25519m4.build import DEFAULT_CPU
 from ed25519m4.meter.chips import Chip
 from ed25519m4.profiles import PROFILES, Profile
 
@@ -146,12 +146,12 @@ _CYCLES_BY_CHIP = {
 }
 
 
-def targets_for(profile: Profile, cpu: str = Build.cpu, chip: Chip | None = None) -> Targets:
+def targets_for(profile: Profile, cpu: str = DEFAULT_CPU, chip: Chip | None = None) -> Targets:
     """A profile with an overridden option has none."""
     none = Targets({}, {}, {})
     if profile != PROFILES.get(profile.name):
         return none
-    targets = _TARGETS_BY_CPU[cpu].get(profile.name, none)
+    targets = _TARGETS_BY_CPU.get(cpu, {}).get(profile.name, none)
     if chip:
         return replace(targets, cycles=_CYCLES_BY_CHIP.get(chip.name, {}).get(profile.name, {}))
     return targets
@@ -159,4 +159,4 @@ def targets_for(profile: Profile, cpu: str = Build.cpu, chip: Chip | None = None
 
 def published_for(cpu: str, chip: Chip | None = None) -> Published:
     """What others measured under the same conditions."""
-    return _PUBLISHED_BY_CHIP.get(chip.name, {}) if chip else PUBLISHED_BY_CPU[cpu]
+    return _PUBLISHED_BY_CHIP.get(chip.name, {}) if chip else PUBLISHED_BY_CPU.get(cpu, {})

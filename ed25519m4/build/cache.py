@@ -36,7 +36,7 @@ def _files(folder: Path, name: str) -> tuple[Path, Path, Path, Path]:
     return folder / name, folder / f"{name}.sum", folder / f"draft-{name}", folder / f"{name}.lock"
 
 
-def cached(name: str, make: Callable[[Path], None]) -> Path:
+def cached(name: str, make: Callable[[Path], object]) -> Path:
     """The cached file of that name, which `make(path)` writes if it is missing or damaged.
 
     The name is a fingerprint with a suffix. Processes that race wait for the first. The file

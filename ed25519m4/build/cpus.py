@@ -35,16 +35,14 @@ class Cpu:
     fpu: str | None = None  # that it may have, as a name for -mfpu
     # Whether its long multiplies take constant time. The library decides the same in em4_config.h.
     trusted_multiplier: bool = False
-    timing_model: str = "cortex-m4"  # the core by whose rules its cycles are counted
+    has_unaligned_access: bool = True
 
 
 CPUS = {
-    "cortex-m0": Cpu(unicorn="cortex-m0"),
-    "cortex-m0plus": Cpu(unicorn="cortex-m0"),
-    "cortex-m23": Cpu(unicorn="cortex-m33"),
-    "cortex-m3": Cpu(
-        unicorn="cortex-m3", board=Board("mps2-an385", "mps2-an386"), timing_model="cortex-m3"
-    ),
+    "cortex-m0": Cpu(unicorn="cortex-m0", has_unaligned_access=False),
+    "cortex-m0plus": Cpu(unicorn="cortex-m0", has_unaligned_access=False),
+    "cortex-m23": Cpu(unicorn="cortex-m33", has_unaligned_access=False),
+    "cortex-m3": Cpu(unicorn="cortex-m3", board=Board("mps2-an385", "mps2-an386")),
     "cortex-m4": Cpu(
         unicorn="cortex-m4",
         board=Board("mps2-an386", "mps2-an386"),

@@ -1,14 +1,16 @@
 """Compiles and links a tree of sources that is held in memory, caching each object."""
 
 import os
+import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
-from shutil import copyfile
+from functools import cache, cached_property
+from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 
 from ed25519m4.build import NATIVE, Build
 from ed25519m4.build.assembler import located_error
@@ -21,6 +23,7 @@ from ed25519m4.export.source import source_files
 Files = Mapping[str, bytes]
 
 _UNITS = (".c", ".S")
+_LISTED = re.compile(r"(?:\\ |\S)+")  # a word of a Makefile
 _ASSEMBLER_READS_FILE = re.compile(rb"\.(include|incbin)\b", re.IGNORECASE)
 
 # The commands by which this process has compiled a unit.
@@ -46,110 +49,135 @@ class Program:
     """Every .c and .S among `files`, compiled with the same flags."""
 
     def __init__(self, toolchain: Toolchain, files: Files, flags: Sequence[str]) -> None:
-        self._toolchain = toolchain
-        self._files = files
+        self._toolchain, self._files = toolchain, files
         self._compile = [*toolchain.compiler, *flags]
-        names = {path: PurePosixPath(path).name.encode() for path in files}
-        headers = {path: name for path, name in names.items() if not path.endswith(_UNITS)}
-        # A file depends on each file whose name it contains: more than it includes, never less.
-        mentions = {
-            path: {
-                other
-                for other, name in (names if _includes_units(data) else headers).items()
-                if name in data
-            }
-            for path, data in files.items()
-        }
-        self._objects = {
-            path: self._object_name(path, mentions)
-            for path in sorted(files)
-            if path.endswith(_UNITS)
-        }
+        # A new file may hide a header that was found further along the include path.
+        headers = sorted(path for path in files if not path.endswith(_UNITS))
+        self._setting = fingerprint(toolchain.version, *self._compile, *headers)
+        self._content = cache(self._fingerprint_of)
+        self._temporary: TemporaryDirectory[str] | None = None
+        self._writing = Lock()
 
-    def _object_name(self, unit: str, mentions: Mapping[str, set[str]]) -> str:
-        needed = {unit}
-        while more := set().union(*(mentions[path] for path in needed)) - needed:
-            needed |= more
-        contents = [fingerprint(path, self._files[path]) for path in sorted(needed)]
-        return fingerprint(self._toolchain.version, *self._compile, unit, *contents) + ".o"
+    def _fingerprint_of(self, path: str) -> str:
+        """Of one of the files, or of any other that a compiler has read."""
+        try:
+            return fingerprint(
+                path, self._files[path] if path in self._files else Path(path).read_bytes()
+            )
+        except OSError:
+            return fingerprint(path)
+
+    def _folder(self) -> Path:
+        """A temporary one that holds the files. It is written when a tool first needs it."""
+        with self._writing:
+            if not self._temporary:
+                temporary = TemporaryDirectory()
+                for path, data in self._files.items():
+                    Path(temporary.name, path).parent.mkdir(parents=True, exist_ok=True)
+                    Path(temporary.name, path).write_bytes(data)
+                self._temporary = temporary
+            return Path(self._temporary.name)
 
     @contextmanager
-    def _folder(self) -> Iterator[Path]:
-        """A temporary one that holds the files."""
-        with TemporaryDirectory() as name:
-            for path, data in self._files.items():
-                Path(name, path).parent.mkdir(parents=True, exist_ok=True)
-                Path(name, path).write_bytes(data)
-            yield Path(name)
+    def _tidy(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            if temporary := self._temporary:
+                self._temporary = None
+                temporary.cleanup()
+
+    def _run(self, unit: str, stage: str) -> bytes:
+        """What -E or -c makes of the unit. The compiler also lists each file that it read."""
+        folder, output = self._folder(), unit + stage
+        # Debug information names sources by their paths in the library, and -E names no folder.
+        naming = "-g0" if stage == "-E" else f"-fdebug-prefix-map={folder}=."
+        listing = ["-MD", "-MT", "object", "-MF", f"{unit}.d"]
+        try:
+            run_tool([*self._compile, naming, *listing, stage, unit, "-o", output], folder)
+        except BuildError as error:
+            if unit.endswith(".S") and (cause := located_error(self._compile, unit, folder)):
+                raise BuildError(f"the assembler failed: {cause}") from error
+            raise
+        return (folder / output).read_bytes()
+
+    def _inputs(self, unit: str) -> set[str]:
+        """The files that the last `_run` of the unit read."""
+        rule = (self._folder() / f"{unit}.d").read_text("utf-8").replace("\\\n", " ")
+        paths = {posixpath.normpath(x.replace("\\ ", " ")) for x in _LISTED.findall(rule)[1:]}
+        # The compiler does not list what the assembler reads for itself.
+        if any(_ASSEMBLER_READS_FILE.search(self._files.get(path, b"")) for path in paths):
+            paths.update(self._files)
+        return paths
+
+    def _cached(self, unit: str, suffix: str, make: Callable[[], bytes]) -> Path:
+        """What `make` gives, which the cache finds by the content of each file that it reads.
+
+        The cache also remembers those files, under the content of the ones that are known so far.
+        The first is the unit. Once such a list names no further file, the inputs are all known.
+        """
+        made, known = cache(make), {unit}
+
+        def list_inputs(output: Path) -> None:
+            made()
+            output.write_text("\n".join(self._inputs(unit)), "utf-8")
+
+        while True:
+            name = fingerprint(self._setting, *map(self._content, sorted(known)))
+            listed = set(cached(f"{name}.d", list_inputs).read_text("utf-8").split("\n"))
+            if listed <= known:
+                return cached(name + suffix, lambda output: output.write_bytes(made()))
+            known |= listed
 
     def preprocessed(self, unit: str) -> str:
         """A source file, with its headers included and its macros expanded."""
+        with self._tidy():
+            path = self._cached(unit, ".i", lambda: self._run(unit, "-E"))
+        return path.read_text("utf-8", errors="replace")
 
-        def make(output: Path) -> None:
-            with self._folder() as folder:
-                run_tool([*self._compile, "-E", unit, "-o", output], folder)
+    def _compiled(self, unit: str) -> bytes:
+        """Compiles the unit, unless its preprocessed text has been compiled before.
 
-        name = self._objects[unit].removesuffix(".o") + ".i"
-        return cached(name, make).read_text("utf-8", errors="replace")
+        Every unit includes the options, but an option changes the preprocessed text of only a few.
+        Getting that text takes a third of the time of compiling. So it is asked for only once a
+        command recurs with other sources, as in a sweep.
+        """
+        command = (*self._compile, unit)
+        if command in _used_commands and not _ASSEMBLER_READS_FILE.search(
+            text := self._run(unit, "-E")
+        ):
+            name = fingerprint(self._toolchain.version, *command, text) + ".o"
+            return cached(
+                name, lambda output: output.write_bytes(self._run(unit, "-c"))
+            ).read_bytes()
+        _used_commands.add(command)
+        return self._run(unit, "-c")
+
+    @cached_property
+    def _objects(self) -> list[Path]:
+        def compiled(unit: str) -> Path:
+            return self._cached(unit, ".o", lambda: self._compiled(unit))
+
+        with self._tidy(), ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(compiled, sorted(x for x in self._files if x.endswith(_UNITS))))
 
     def link(self, suffix: str, arguments: Sequence[str] = (), script: str = "") -> Path:
         """The linked file, in the cache. `script` is the text of a linker script."""
         command = [*self._toolchain.linker, *(("-T", "link.ld") if script else ())]
 
         def make(output: Path) -> None:
-            with self._folder() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-                (folder / "link.ld").write_bytes(script.encode())
-                objects = list(pool.map(lambda unit: self._object(unit, folder), self._objects))
-                run_tool([*command, *objects, *arguments, "-o", output], folder)
+            with TemporaryDirectory() as folder:
+                Path(folder, "link.ld").write_bytes(script.encode())
+                run_tool([*command, *self._objects, *arguments, "-o", output], Path(folder))
 
-        key = fingerprint(*command, *arguments, script, *self._objects.values())
+        key = fingerprint(*command, *arguments, script, *(path.name for path in self._objects))
         return cached(key + suffix, make)
 
-    def _object(self, unit: str, folder: Path) -> Path:
-        """Compiles the unit, unless its sources or its preprocessed text have been compiled before.
 
-        Every unit includes the options, but an option changes the preprocessed text of only a few.
-        Getting that text takes a third of the time of compiling. So it is asked for only once a
-        command recurs with other sources, as in a sweep.
-        """
-
-        def compile_to(output: Path) -> None:
-            # Debug information then names sources by their paths in the library.
-            relative = f"-fdebug-prefix-map={folder}=."
-            try:
-                run_tool([*self._compile, relative, "-c", unit, "-o", output], folder)
-            except BuildError as error:
-                if unit.endswith(".S") and (cause := located_error(self._compile, unit, folder)):
-                    raise BuildError(f"the assembler failed: {cause}") from error
-                raise
-
-        def make(output: Path) -> None:
-            command = (*self._compile, unit)
-            if command in _used_commands and (name := self._name_by_text(unit, folder)):
-                copyfile(cached(name, compile_to), output)
-            else:
-                compile_to(output)
-            _used_commands.add(command)
-
-        return cached(self._objects[unit], make)
-
-    def _name_by_text(self, unit: str, folder: Path) -> str | None:
-        """An object's name from the preprocessed unit, or None if it depends on more than that."""
-        path = folder / f"{unit}.i"
-        # With -g, the text would name the temporary folder.
-        run_tool([*self._compile, "-g0", "-E", unit, "-o", path], folder)
-        if _ASSEMBLER_READS_FILE.search(text := path.read_bytes()):
-            return None
-        return fingerprint(self._toolchain.version, *self._compile, unit, text) + ".o"
-
-
-def host_program(build: Build, harness: Files) -> Program:
+def host_program(build: Build, harness: Files, flags: Sequence[str] = ()) -> Program:
     """The library with its portable kernels, and any further files."""
     files = {path: data for path, data in library_sources(build).items() if path[-2:] != ".S"}
-    files |= read_files(NATIVE, ["harness/immutable.[ch]"])
-    flags = [*library_flags(build), "-fno-semantic-interposition"]
-    return Program(host_toolchain(), {**files, **harness}, flags)
-
-
-def _includes_units(source: bytes) -> bool:
-    return any(f'{suffix}"'.encode() in source for suffix in _UNITS)
+    if "src/protocol/signing.h" in files:  # an amalgamation has no internal headers
+        files |= read_files(NATIVE, ["harness/immutable.[ch]"])
+    all_flags = [*library_flags(build), "-fno-semantic-interposition", *flags]
+    return Program(host_toolchain(), {**files, **harness}, all_flags)

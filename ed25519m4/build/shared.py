@@ -27,14 +27,19 @@ def core_library(build: Build) -> Path:
 
 def hook_library(source: Path) -> Path:
     """The library of `source`, a C file in a subpackage that includes Unicorn's header."""
-    if installed := _installed(f"ed25519m4.{source.parent.name}._{source.stem}"):
+    package = Path(__file__).parents[1]
+    folders = source.parent.relative_to(package).parts
+    if installed := _installed(".".join(("ed25519m4", *folders, f"_{source.stem}"))):
         return installed
     import unicorn
 
     from ed25519m4.build.program import Program
     from ed25519m4.build.toolchain import host_toolchain
+    from ed25519m4.export.library import read_files
 
     home = Path(unicorn.__file__).parent
-    files = {path.name: path.read_bytes() for path in (source, *source.parent.glob("*.h"))}
+    files = read_files(
+        package, ["/".join((*folders, x)) for x in (source.name, "*.h")] + ["backends/*.h"]
+    )
     program = Program(host_toolchain(), files, ["-O2", f"-I{home / 'include'}"])
     return program.link(".so", ["-shared", *map(str, home.glob("lib/libunicorn.*2*"))])

@@ -59,29 +59,51 @@ def host_toolchain() -> Toolchain:
     return Toolchain("host", (*command, "-fPIC"), command)
 
 
-def cross_toolchain(compiler: str | None, cpu: str, use_fpu: bool) -> Toolchain:
-    """arm-none-eabi-gcc from PATH, or the clang in ziglang. None is the first one installed."""
+def _program(compiler: str | None) -> Path:
+    """The file to run for a name of COMPILERS, for any other command, or for None."""
     if compiler not in (None, *COMPILERS):
-        raise Error(f"there is no compiler {compiler!r}: choose from {', '.join(COMPILERS)}")
+        if found := shutil.which(compiler or ""):
+            return Path(found)
+        raise MissingToolError(
+            f"there is no compiler {compiler!r}: give {', '.join(COMPILERS)} or a compiler's path"
+        )
+    if compiler != "clang" and (gcc := shutil.which("arm-none-eabi-gcc")):
+        return Path(gcc)
+    if compiler != "gcc" and (package := find_spec("ziglang")) and package.origin:
+        return Path(package.origin).with_name("zig")
+    remedies = {"gcc": _INSTALL_GCC, "clang": _INSTALL_CLANG}
+    remedy = remedies[compiler] if compiler else ", or ".join(remedies.values())
+    raise MissingToolError(f"no cross compiler for Arm: {remedy}")
+
+
+def cross_toolchain(
+    compiler: str | None, cpu: str, use_fpu: bool, more_flags: Sequence[str] = ()
+) -> Toolchain:
+    """Any GCC for arm-none-eabi, any Clang, or the Clang within Zig."""
     if cpu not in CPUS:
         raise Error(f"there is no CPU {cpu!r}: choose from {', '.join(CPUS)}")
     if use_fpu and not CPUS[cpu].fpu:
         raise Error(f"{cpu} has no FPU: choose a profile without FPU registers")
     floats = ("-mfloat-abi=hard", f"-mfpu={CPUS[cpu].fpu}") if use_fpu else ("-mfloat-abi=soft",)
     flags = (f"-mcpu={cpu}", "-mthumb", *floats, "-ffreestanding")
-
-    if compiler != "clang" and (gcc := shutil.which("arm-none-eabi-gcc")):
-        return Toolchain("gcc", (gcc, *flags), (gcc, *flags, "-nostdlib", "-Wl,--gc-sections"))
-    if compiler != "gcc" and (package := find_spec("ziglang")) and package.origin:
+    path = _program(compiler)
+    program, target, linking = (
+        str(path),
+        "--target=arm-none-eabi",
+        ("-nostdlib", "-Wl,--gc-sections"),
+    )
+    if path.name == "zig":
         # `zig clang` is clang itself. `zig cc` would add sanitizers and a cache of its own.
-        home = Path(package.origin).parent
-        zig, headers = str(home / "zig"), str(home / "lib" / "include")
-        clang = (zig, "clang", "--target=arm-none-eabi", "-isystem", headers, *flags)
-        return Toolchain("clang", clang, (zig, "ld.lld", "--gc-sections"))
-    remedies = {"gcc": _INSTALL_GCC, "clang": _INSTALL_CLANG}
-    remedy = remedies[compiler] if compiler else ", or ".join(remedies.values())
-    raise MissingToolError(f"no cross compiler for Arm: {remedy}")
+        headers = str(path.resolve().parent / "lib" / "include")
+        clang = (program, "clang", target, "-isystem", headers, *flags)
+        return Toolchain("clang", clang, (program, "ld.lld", "--gc-sections"))
+    is_clang = "clang" in _version((program,))
+    command = (program, *[target] * is_clang, *flags)
+    # The linker's driver gets the further flags too, as -flto needs.
+    return Toolchain("clang" if is_clang else "gcc", command, (*command, *more_flags, *linking))
 
 
 def toolchain_of(build: Build) -> Toolchain:
-    return cross_toolchain(build.compiler, build.cpu, bool(build.profile.fpu_registers))
+    return cross_toolchain(
+        build.compiler, build.cpu, bool(build.profile.fpu_registers), build.flags
+    )

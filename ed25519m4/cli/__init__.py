@@ -24,7 +24,8 @@ from ed25519m4.files import blocking
 from ed25519m4.outputs import writing
 
 COMMANDS = {
-    "bench": "measure cycles, stack and flash on an emulated Cortex-M4",
+    "bench": "measure cycles, stack and flash on an emulated core",
+    "check": "run every check on the calls that a linked firmware image has",
     "export": "write the C and assembly library as a self-contained folder",
     "fpga": "write, measure and fuzz the X25519 cores for FPGAs",
     "fuzz": "compare the backends with libsodium on generated inputs",

@@ -9,14 +9,16 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ed25519m4 import bench
+from ed25519m4.backends.unicorn import image_of
 from ed25519m4.bench import search, sweep, text
-from ed25519m4.bench.operations import MESSAGE_BYTES, OPERATIONS
-from ed25519m4.bench.yardsticks import published_for, targets_for
+from ed25519m4.bench.operations import MESSAGE_BYTES, OPERATIONS, SEED_HASH
+from ed25519m4.bench.yardsticks import Targets, published_for, targets_for
 from ed25519m4.build import Build
 from ed25519m4.cli import EXIT_FAILED
 from ed25519m4.cli.options import add_build_arguments, build_from, parse_comb, stated_options
 from ed25519m4.cli.plot_options import plot_output
 from ed25519m4.errors import Error
+from ed25519m4.image.description import description_of, has_function
 from ed25519m4.meter import MODELS
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import Profile
@@ -68,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--force", action="store_true", help="replace a FILE that is no earlier plot"
     )
-    add_build_arguments(parser, cpus=MODELS)
+    add_build_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -80,6 +82,10 @@ def run(args: argparse.Namespace) -> int:
     sweeping = args.sweep is not None or args.flash_budget is not None or args.plot is not None
     if sweeping and (args.clock or args.functions is not None):
         raise Error("--clock and --functions do not apply to a sweep")
+    if sweeping and build.elf:
+        raise Error("a sweep makes builds of its own, so it takes no --elf")
+    if build.cpu not in MODELS and (sweeping or args.clock):
+        raise Error(f"{build.cpu} has no timing model, so it has no times and no fastest build")
     try:
         print(_sweep(build, args) if sweeping else _report(build, args))
     except bench.WrongResultError as error:
@@ -92,30 +98,43 @@ def _report(build: Build, args: argparse.Namespace) -> str:
     chip = CHIPS.get(args.chip)
     report = bench.run(build, args.samples, args.seed, chip)
     targets, published = targets_for(build.profile, build.cpu, chip), published_for(build.cpu, chip)
+    if build.elf:
+        targets = Targets({}, {}, {})  # they are for the workbench's own builds
     clock = chip.megahertz if chip else args.clock
     if args.json:
-        document = {"timing": "modelled", **asdict(report)}
+        document = {"timing": "modelled" if build.cpu in MODELS else None, **asdict(report)}
+        for figures in (*document["operations"].values(), *document["kernels"].values()):
+            if build.cpu not in MODELS:
+                figures["instructions"] = figures.pop("cycles")
         if clock:
             for figures in document["operations"].values():
                 figures["microseconds"] = figures["cycles"] / clock
         return json.dumps(document | {"targets": asdict(targets), "published": published}, indent=2)
-    profiled = [] if args.functions is None else args.functions or OPERATIONS
+    profiled = [] if args.functions is None else args.functions or report.operations
+    if missing := [name for name in profiled if name not in report.operations]:
+        raise Error(f"the image has no {OPERATIONS[missing[0]].function}")
     comparisons = [text.comparison_table(report.operations, published)] if published else []
-    if not chip:
+    if published and report.kernels and not chip:
         # A kernel that is called once with empty caches says nothing about its cost in a loop.
         comparisons += [
             "Field kernels, as whole calls from memory to memory:",
             text.comparison_table(report.kernels, published),
         ]
+    built, image = (report.compiler, report.optimization), image_of(bench.emulated(build))
+    hashes_seed = has_function(image, SEED_HASH) or not description_of(image).is_ours
     return "\n\n".join(
         [
-            f"Profile {build.profile.title}; {report.compiler}, {report.optimization}\n"
+            f"Profile {build.profile.title}; {', '.join(filter(None, built))}\n"
             f"{text.conditions(build.cpu, report.chip)}; {MESSAGE_BYTES}-byte messages; "
             f"the mean of {report.samples} inputs.\n"
-            "Sign includes hashing the seed. Stack and flash are bytes.",
-            text.operations_table(report, targets, clock),
+            f"Sign {'includes' if hashes_seed else 'leaves out'} hashing the seed. "
+            "Stack and flash are bytes.",
+            text.operations_table(report, targets if targets.cycles else None, clock),
             *comparisons,
-            *(text.profile_table(OPERATIONS[x].title, report.operations[x]) for x in profiled),
+            *(
+                text.profile_table(OPERATIONS[x].title, report.operations[x], build.cpu)
+                for x in profiled
+            ),
             "Every result agrees with libsodium.",
         ]
     )

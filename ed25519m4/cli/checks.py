@@ -1,8 +1,7 @@
-"""What `fuzz`, `prove`, `leakage` and `glitch` share: options, a report's frame, exit statuses."""
+"""What the commands of the checks share: options, a report's frame, exit statuses."""
 
 import argparse
 import json
-import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -14,7 +13,7 @@ from ed25519m4.cli import EXIT_ERROR, EXIT_FAILED, EXIT_INTERRUPTED
 from ed25519m4.errors import Error
 
 if TYPE_CHECKING:
-    from ed25519m4.fuzz import Mismatch
+    from ed25519m4.checks.fuzz import Mismatch
 
 # For an option that takes several values, at once or by being repeated.
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
@@ -52,8 +51,7 @@ def require_above_zero(args: argparse.Namespace, *options: str) -> None:
 
 def save_case(mismatch: "Mismatch", folder: Path) -> dict[str, str]:
     """Saves it, and returns its explanation and the command that replays it."""
-    command = ["ed25519m4", "fuzz", "--replay", str(mismatch.save(folder).absolute())]
-    return {"mismatch": mismatch.explain(), "replay": shlex.join(command)}
+    return {"mismatch": mismatch.explain(), "replay": mismatch.replay_command(folder)}
 
 
 def case_text(case: Mapping[str, str]) -> str:
@@ -69,11 +67,13 @@ class Reporter:
     def __init__(self, args: argparse.Namespace, build: Build, emulated: bool = True) -> None:
         self._json, self._profile = args.json, build.profile
         self._cpu = build.cpu if emulated else None
-        self._compiler = f"{toolchain_of(build).name} {build.level}" if emulated else None
+        self._elf, self._compiler = str(build.elf or ""), None
+        if emulated and not build.elf:
+            self._compiler = " ".join([toolchain_of(build).name, build.level, *build.flags])
 
     def begin(self, title: str, *settings: str) -> None:
         if not self._json:
-            parts = self._profile.title, self._cpu, self._compiler, *settings
+            parts = self._elf, self._profile.title, self._cpu, self._compiler, *settings
             print(f"{title}: {', '.join(filter(None, parts))}", flush=True)
 
     def end(
@@ -83,17 +83,20 @@ class Reporter:
         *,
         failed: bool,
         interrupted: bool = False,
+        incomplete: bool = False,
     ) -> int:
         """Prints the facts or the lines, and returns the exit status."""
         if failed:
             status, verdict = EXIT_FAILED, "FAILED"
         elif interrupted:
             status, verdict = EXIT_INTERRUPTED, "interrupted, with no failure so far"
+        elif incomplete:
+            status, verdict = EXIT_ERROR, "INCOMPLETE: a check could not run"
         else:
             status, verdict = 0, "passed"
         if self._json:
             build = {"profile": asdict(self._profile), "cpu": self._cpu, "compiler": self._compiler}
-            outcome = {"passed": not status, "interrupted": interrupted}
+            outcome = {"elf": self._elf, "passed": not status, "interrupted": interrupted}
             print(json.dumps({**build, **outcome, **facts}, indent=2))
         else:
             print(*lines, verdict, sep="\n")

@@ -5,16 +5,15 @@ import math
 import secrets
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ed25519m4.backends import BACKENDS
+from ed25519m4.checks.fuzz import OPERATIONS, Campaign, Report, fuzz, replay, sodium_release
+from ed25519m4.checks.fuzz.cases import load, with_code
 from ed25519m4.cli import checks
 from ed25519m4.cli.options import add_build_arguments, build_from, note_other_options
 from ed25519m4.cli.workers import add_worker_arguments, workers
-from ed25519m4.fuzz import OPERATIONS, Campaign, Report, fuzz, replay, sodium_release
-from ed25519m4.fuzz.cases import load
 from ed25519m4.outputs import check_folder
 from ed25519m4.progress import timed_bar
 
@@ -45,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--replay",
         type=Path,
         metavar="FILE",
-        help="run a saved case on its own backend and build; only --source and --json apply",
+        help="run a saved case on its own backend and build; only --source, --elf and --json apply",
     )
     checks.add_cases_argument(parser)
     checks.add_seed_argument(parser, default=None)
@@ -56,9 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _replay(args: argparse.Namespace) -> int:
     _, backend, saved = load(args.replay)
-    build = replace(saved, source=args.source or saved.source)
+    build = with_code(saved, args.source, args.elf)
     note_other_options(build)
-    mismatch = replay(args.replay, args.source)
+    mismatch = replay(args.replay, args.source, args.elf)
     explanation = mismatch.explain() if mismatch else None
     reporter = checks.Reporter(args, build, emulated=backend not in _NOT_EMULATED)
     lines = [explanation or "The case now agrees with its oracle."]
@@ -77,12 +76,13 @@ def _fuzz(campaign: Campaign, args: argparse.Namespace) -> Report:
         return fuzz(campaign, **limits, executor=executor, jobs=jobs, progress=progress)
 
 
-def _text(report: Report, cases: list[dict[str, str]]) -> Iterator[str]:
+def _text(report: Report, cases: list[dict[str, str]], is_linked: bool) -> Iterator[str]:
     for name, count in report.comparisons.items():
         yield f"{name:<30}{count:>12,}"
     yield f"{report.comparisons.total():,} comparisons in {report.seconds:.1f} s."
     if report.coverage and report.coverage.instructions and not cases:
-        yield str(report.coverage)
+        # A user's image has code that none of its calls need.
+        yield report.coverage.summary if is_linked else str(report.coverage)
     for case in cases:
         yield f"\n{checks.case_text(case)}"
 
@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
     checks.require_above_zero(args, "seconds", "rounds")
     check_folder(args.output)
     campaign = Campaign(
-        tuple(dict.fromkeys(args.backend or Campaign.backends)),
+        tuple(dict.fromkeys(args.backend or (["unicorn"] if args.elf else Campaign.backends))),
         build_from(args),
         secrets.randbits(32) if args.seed is None else args.seed,
         tuple(dict.fromkeys(args.operation or OPERATIONS)),
@@ -119,5 +119,5 @@ def run(args: argparse.Namespace) -> int:
         "coverage": coverage,
         "mismatches": cases,
     }
-    lines = _text(report, cases)
+    lines = _text(report, cases, bool(args.elf))
     return reporter.end(facts, lines, failed=bool(cases), interrupted=report.interrupted)

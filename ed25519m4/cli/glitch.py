@@ -3,17 +3,17 @@
 import argparse
 import shlex
 
+from ed25519m4.checks.glitch.campaign import Campaign, glitch
+from ed25519m4.checks.glitch.faults import KINDS, Fault
+from ed25519m4.checks.glitch.report import Report
+from ed25519m4.checks.glitch.rig import Ending
+from ed25519m4.checks.glitch.subject import Subject
+from ed25519m4.checks.glitch.targets import TARGETS
 from ed25519m4.cli import checks
 from ed25519m4.cli.options import add_build_arguments, build_from
 from ed25519m4.cli.workers import add_worker_arguments, workers
 from ed25519m4.errors import Error
-from ed25519m4.glitch.campaign import Campaign, glitch
-from ed25519m4.glitch.faults import KINDS, Fault
-from ed25519m4.glitch.report import Report, instruction_at
-from ed25519m4.glitch.rig import Ending
-from ed25519m4.glitch.subject import Subject
-from ed25519m4.glitch.targets import TARGETS
-from ed25519m4.listing.lines import function_name, source_line
+from ed25519m4.image.lines import function_name, source_line
 from ed25519m4.progress import progress_bar, timed_bar
 
 _ENDINGS = {
@@ -76,7 +76,7 @@ def _replay(args: argparse.Namespace) -> int:
     facts = {
         "line": source_line(subject.image, fault.address),
         "function": function_name(subject.image, fault.address),
-        "instruction": instruction_at(subject, fault.address),
+        "instruction": subject.image.instruction_at(fault.address).text(fault.address),
         "image": str(subject.image.path),
         "run": _ENDINGS[outcome.ending],
     }
@@ -113,7 +113,7 @@ def run(args: argparse.Namespace) -> int:
     build = build_from(args)
     campaign = Campaign(
         build,
-        tuple(dict.fromkeys(args.calls or Campaign.calls)),
+        tuple(dict.fromkeys(args.calls)),
         tuple(dict.fromkeys(args.faults or KINDS)),
         tuple(args.scenarios),
         tuple(args.functions),

@@ -9,21 +9,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ed25519m4.backends.unicorn import UnicornBackend
-from ed25519m4.bench.text import conditions
+from ed25519m4.bench.text import conditions, unit
+from ed25519m4.checks.leakage import constant_time
+from ed25519m4.checks.leakage.targets import ATTACKED, TARGETS
 from ed25519m4.cli import checks
 from ed25519m4.cli.options import add_build_arguments, build_from
 from ed25519m4.cli.plot_options import plot_output
 from ed25519m4.cli.workers import add_worker_arguments, workers
 from ed25519m4.errors import Error, MissingToolError
-from ed25519m4.leakage import constant_time
-from ed25519m4.leakage.calls import CALLS
-from ed25519m4.leakage.targets import ATTACKED, TARGETS
-from ed25519m4.meter import model_for
+from ed25519m4.meter import MODELS
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.progress import progress_bar
 
 if TYPE_CHECKING:
-    from ed25519m4.leakage.campaign import Campaign
+    from ed25519m4.checks.leakage.campaign import Campaign
 
 _POWER_OPTIONS = ("traces", "noise")
 _TVLA_OPTIONS = ("jobs", "cluster", "plot", "export")
@@ -39,9 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     mode.add_argument(
         "--secrets",
         type=int,
-        default=constant_time.DEFAULT_SECRETS,
         metavar="N",
-        help="how many secrets the constant-time check tries in each call; by default %(default)s",
+        help="also compare the cycles of each call over this many secrets",
     )
     mode.add_argument(
         "--tvla",
@@ -78,33 +76,41 @@ def _check_constant_time(args: argparse.Namespace) -> int:
     _refuse(args, _POWER_OPTIONS, "--tvla or --attack")
     build = build_from(args)
     chip = CHIPS[args.chip].running(build.profile) if args.chip else None
-    verdicts: list[constant_time.Verdict] = []
+    backend, verdicts = UnicornBackend(build), list[constant_time.Verdict]()
+    checker = constant_time.Checker(backend, args.secrets, args.seed, chip)
+    if not (calls := constant_time.calls_of(backend)):
+        raise Error("no call of the image takes a secret, so there is nothing to check")
     with suppress(KeyboardInterrupt):
-        backend = UnicornBackend(build)
-        for call in CALLS:
-            verdicts += constant_time.check(backend, [call], args.secrets, args.seed, chip)
-    model = model_for(build.cpu)
+        verdicts.extend(checker.verdicts(calls))
+    public, unreached = checker.public_values(), checker.unreached()
 
     def text() -> Iterator[str]:
-        if chip:
+        if chip or build.cpu not in MODELS:
             yield f"{conditions(build.cpu, chip)}."
-        if model != build.cpu:
-            yield f"This core has no timing model, so cycles follow the rules of {model}."
         for verdict in verdicts:
             clean = "ok, but for reads of the comb's table" if verdict.table_reads else "ok"
-            result = "LEAKS" if verdict.leaks else clean
-            yield f"{verdict.call:32}{verdict.cycles:>11,} modelled cycles  {result}"
+            count = f"{verdict.cycles or verdict.instructions:>11,} {unit(build.cpu).lower()}"
+            yield f"{verdict.call:32}{count}  {'LEAKS' if verdict.leaks else clean}"
             yield from (f"    {leak}" for leak in verdict.leaks)
+        if public:
+            yield "\nValues that come from a secret, and are public on purpose:"
+            yield from (f"    {name}, in {', '.join(places)}" for name, places in public.items())
+        if unreached:
+            yield "\nInstructions that no run reached, and that are therefore not checked:"
+            for function, addresses in unreached.items():
+                yield f"    {len(addresses):,} of {function}, from {addresses[0]:#x}"
 
     reporter = checks.Reporter(args, build)
-    reporter.begin("Constant-time check", f"{args.secrets} secrets")
+    reporter.begin("Constant-time check")
     facts = {
-        "cycles_model": model,
+        "cycles_model": build.cpu if build.cpu in MODELS else None,
         "chip": chip and asdict(chip),
         "calls": [*map(asdict, verdicts)],
+        "public_values": public,
+        "unreached": unreached,
     }
     failed = any(verdict.leaks for verdict in verdicts)
-    return reporter.end(facts, text(), failed=failed, interrupted=len(verdicts) < len(CALLS))
+    return reporter.end(facts, text(), failed=failed, interrupted=len(verdicts) < len(calls))
 
 
 def _begin_report(args: argparse.Namespace, plan: "Campaign", traces: int) -> checks.Reporter:
@@ -122,7 +128,7 @@ def _report_no_traces(args: argparse.Namespace, plan: "Campaign") -> int:
 
 
 def _assess_power(args: argparse.Namespace, plan: "Campaign") -> int:
-    from ed25519m4.leakage import campaign, plots, report
+    from ed25519m4.checks.leakage import campaign, plots, report
 
     plot = plot_output(args)
     assess = partial(campaign.assess, export=args.export, force=args.force, partial_result=True)
@@ -143,7 +149,7 @@ def _assess_power(args: argparse.Namespace, plan: "Campaign") -> int:
 
 
 def _attack(args: argparse.Namespace, plan: "Campaign") -> int:
-    from ed25519m4.leakage import attack, report
+    from ed25519m4.checks.leakage import attack, report
 
     try:
         with progress_bar(total=plan.traces, unit="trace") as bar:
@@ -163,7 +169,7 @@ def _analyse_power(args: argparse.Namespace) -> int:
     if args.chip:
         raise Error(f"--chip does not apply to {mode}, whose traces have no wait states")
     try:
-        from ed25519m4.leakage import campaign, plots  # noqa: F401 (together they need the extra)
+        from ed25519m4.checks.leakage import campaign, plots  # noqa: F401 (together they need the extra)
     except ModuleNotFoundError as error:
         remedy = "pip install 'ed25519m4[leakage]'"
         raise MissingToolError(f"{mode} needs {error.name}: {remedy}") from None

@@ -1,13 +1,14 @@
 """The options that choose a profile, for every command that builds the library."""
 
 import argparse
+import re
+import shlex
 import sys
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..build import COMPILERS, OPTIMIZATIONS, Build, option_macros
+from ..build import DEFAULT_CPU, OPTIMIZATIONS, Build, option_macros
 from ..build.cpus import CPUS
 from ..errors import Error
 from ..export.source import shipped_profile
@@ -58,20 +59,30 @@ def options_from(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in OPTIONS if (value := getattr(args, name)) is not None}
 
 
-def add_build_arguments(parser: argparse.ArgumentParser, cpus: Collection[str] = CPUS) -> None:
+def add_build_arguments(parser: argparse.ArgumentParser) -> None:
     """The profile's options, and how to compile it."""
     group = parser.add_argument_group("build")
-    group.add_argument("--cpu", choices=cpus, default=Build.cpu, help="by default %(default)s")
+    group.add_argument(
+        "--elf", type=Path, metavar="FILE", help="take this linked image, in place of a build"
+    )
+    group.add_argument("--cpu", choices=CPUS, help=f"by default {DEFAULT_CPU}, or that of FILE")
     group.add_argument(
         "--source",
         type=Path,
         metavar="DIR",
-        help="an edited copy of the library, with its own options and tables",
+        help="an edited copy of the library, amalgamated or not, with its own options and tables",
     )
     group.add_argument(
         "--compiler",
-        choices=COMPILERS,
-        help="by default gcc if it is on PATH, else ziglang's clang",
+        metavar="NAME",
+        help="gcc, clang or a compiler's path; by default gcc if it is on PATH, else clang",
+    )
+    group.add_argument(
+        "--cflags",
+        action="append",
+        default=[],
+        metavar="FLAGS",
+        help="further flags for the cross compiler, as in --cflags='-flto -fPIC'",
     )
     group.add_argument(
         "-O", dest="optimization", choices=OPTIMIZATIONS, help="by default 2, or s if compact"
@@ -110,11 +121,27 @@ def note_other_options(build: Build) -> None:
         )
 
 
+def _image_from(args: argparse.Namespace) -> Build:
+    settings = args.source, args.optimization, args.defines, args.cflags, args.profile
+    if any(settings) or options_from(args):
+        raise Error("--elf is already built, so it takes no source, profile, option or flag")
+    return Build(compiler=args.compiler, cpu=args.cpu or "", elf=args.elf)
+
+
 def build_from(args: argparse.Namespace) -> Build:
+    if args.elf:
+        return _image_from(args)
+    try:
+        flags = tuple(flag for text in args.cflags for flag in shlex.split(text))
+    except ValueError as error:
+        raise Error(f"--cflags is not a list of words: {error}") from None
     start = PROFILES[args.profile] if args.profile else Build(source=args.source).profile
     given = options_from(args)
-    profile, defines = replace(start, **given), tuple(args.defines)
-    build = Build(profile, args.source, args.compiler, args.optimization, args.cpu, defines)
+    # The tables and the oracles must know of a macro that sets an option, however it is given.
+    defines = (*args.defines, *(flag[2:] for flag in flags if re.match("-D.", flag)))
+    flags = tuple(flag for flag in flags if not re.match("-D.", flag))
+    profile, settings = replace(start, **given), (args.compiler, args.optimization, args.cpu or "")
+    build = Build(profile, args.source, *settings, defines, flags)
     if disputed := [name for name in profile.differences(build.profile) if name in given]:
         raise Error(f"-D contradicts {profile.words(*disputed)}: give one or the other")
     note_other_options(build)

@@ -14,7 +14,7 @@ from ed25519m4.outputs import check_folder
 from ed25519m4.progress import progress_bar
 
 if TYPE_CHECKING:
-    from ed25519m4.prove.campaign import Report, Subject
+    from ed25519m4.checks.prove.campaign import Report, Subject
 
 _SECONDS = 300.0
 
@@ -41,8 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _rows(subject: "Subject", report: "Report", folder: Path) -> list[dict[str, Any]]:
     """The facts about each proof. Saves the counterexamples."""
-    from ed25519m4.listing.lines import source_line
-    from ed25519m4.prove.counterexamples import counterexamples
+    from ed25519m4.checks.prove.counterexamples import counterexamples
 
     found, rows = {} if report.interrupted else counterexamples(subject, report), []
     for proof in report.proofs:
@@ -51,7 +50,7 @@ def _rows(subject: "Subject", report: "Report", folder: Path) -> list[dict[str, 
         if outcome:
             row |= {"seconds": round(outcome.seconds, 2), "unproved_callees": report.unmet(proof)}
         if outcome and outcome.failed:
-            row |= {"failed": outcome.failed, "line": source_line(subject.image, outcome.address)}
+            row |= {"failed": outcome.failed, "line": subject.line(outcome.address)}
         if example := found.get(proof.routine):
             case = checks.save_case(example.mismatch, folder)
             row["counterexample"] = {"found_by": example.found_by, **case}
@@ -75,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
     if not (find_spec("z3") and find_spec("flint")):
         raise MissingToolError("proofs need Z3 and FLINT: pip install 'ed25519m4[prove]'")
     checks.require_above_zero(args, "timeout")
-    from ed25519m4.prove.campaign import Subject, prove
+    from ed25519m4.checks.prove.campaign import Subject, prove
 
     check_folder(args.output)
     build = build_from(args)
@@ -95,10 +94,17 @@ def run(args: argparse.Namespace) -> int:
                 yield checks.case_text(example)
         share = f"{covered:,} of the assembly's {total:,} instructions"
         yield f"\n{proved} of {len(rows)} proofs hold, and they run {share}."
+        if subject.in_c:
+            yield f"In C, and so not proved: {', '.join(subject.in_c)}"
         if left_out and proved == len(rows) and not args.routines:
             yield "No proof runs these: " + ", ".join(f"{n} of {x}" for x, n in left_out.items())
 
     reporter = checks.Reporter(args, build)
     reporter.begin("Proofs of the assembly")
-    facts = {"instructions": total, "instructions_left_out": left_out, "proofs": rows}
+    facts = {
+        "instructions": total,
+        "instructions_left_out": left_out,
+        "in_c": subject.in_c,
+        "proofs": rows,
+    }
     return reporter.end(facts, text(), failed=bool(report.failures), interrupted=report.interrupted)

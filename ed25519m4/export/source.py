@@ -1,7 +1,7 @@
 """A user's copy of the library, read as their compiler would read it.
 
-That is an export or a copy of native/, with any edits. Its options are what its options.h says,
-since the compiler reads that and not the manifest.
+That is an export in either form, or a copy of native/, with any edits. Its options are what its
+options.h says, since the compiler reads that and not the manifest.
 """
 
 import re
@@ -12,9 +12,9 @@ from pathlib import Path
 from ..errors import Error
 from ..files import as_text
 from ..options import macro_number
-from ..profiles import PROFILES, Profile
+from ..profiles import OPTIONS, PROFILES, Profile, nearest_profile
 from ..tables import c_text
-from .amalgamation import ASSEMBLY, HEADER
+from .amalgamation import ASSEMBLY, C_SOURCE, HEADER
 from .library import OPTIONS_HEADER, SOURCES, read_files, table_files
 from .manifest import read_manifest
 from .update import UNFINISHED, content_of
@@ -24,6 +24,8 @@ _DEFINITION = re.compile(
     r"^[ \t]*(?:#\s*ifndef\s+(?P<unless>\w+)\s+)?#\s*define\s+(?P<macro>\w+)(?P<value>.*)",
     re.MULTILINE,
 )
+# The files of an amalgamation, and where they lie in a build.
+_JOINED = {HEADER: "include/", C_SOURCE: "src/", ASSEMBLY: "src/"}
 _MISREAD = f"The compiler sees other options than the plain #define lines of {OPTIONS_HEADER} give"
 
 
@@ -42,15 +44,10 @@ def options_header(folder: Path) -> Path:
 
 
 def _check_folder(folder: Path) -> None:
-    if is_amalgamated(folder):
-        raise Error(
-            f"{folder} is amalgamated, and the workbench needs the library's internal headers. "
-            "Export the same options without --amalgamated, and check that folder"
-        )
     export = shlex.join(["ed25519m4", "export", str(folder)])
-    if content_of(folder / OPTIONS_HEADER) == UNFINISHED:
+    if content_of(options_header(folder)) == UNFINISHED:
         raise Error(f"an update of {folder} was cut short: `{export}` finishes it")
-    for name in "include/ed25519m4.h", OPTIONS_HEADER:
+    for name in _JOINED if is_amalgamated(folder) else ("include/ed25519m4.h", OPTIONS_HEADER):
         if not (folder / name).is_file():
             raise Error(f"{folder} is not a copy of the library: it has no {name}")
     if has_earlier_layout(folder):
@@ -74,14 +71,23 @@ def profile_in_header(folder: Path) -> Profile:
         raise Error(f"{path}: {error}") from None
     if manifest := read_manifest(folder):
         return replace(profile, name=manifest.profile.name)
-    nearest = min(PROFILES.values(), key=lambda other: len(profile.differences(other)))
-    return replace(profile, name=nearest.name)
+    return nearest_profile(profile)
 
 
 def shipped_profile(folder: Path) -> Profile:
     """The options that the folder is compiled with when no -D overrides them."""
     _check_folder(folder)
     return profile_in_header(folder)
+
+
+def _joined_files(folder: Path, profile: Profile, changed: list[str]) -> dict[str, bytes]:
+    if shaping := [name for name in changed if OPTIONS[name].shapes_tables]:
+        raise Error(f"{folder} is amalgamated: export it again for {profile.words(*shaping)}")
+    files = {place + name: (folder / name).read_bytes() for name, place in _JOINED.items()}
+    if changed:
+        overrides = "".join(f"#define {x} {n}\n" for x, n in profile.macros(*changed).items())
+        files[f"include/{HEADER}"] = overrides.encode() + files[f"include/{HEADER}"]
+    return files
 
 
 def source_files(folder: Path, profile: Profile) -> dict[str, bytes]:
@@ -91,7 +97,10 @@ def source_files(folder: Path, profile: Profile) -> dict[str, bytes]:
     tables that depend on them are generated afresh.
     """
     shipped, files = shipped_profile(folder), read_files(folder, SOURCES)
-    if changed := profile.differences(shipped):
+    changed = profile.differences(shipped)
+    if is_amalgamated(folder):
+        return _joined_files(folder, profile, changed)
+    if changed:
         header, own_tables = files[OPTIONS_HEADER], table_files(shipped)
         files |= {name: x for name, x in table_files(profile).items() if x != own_tables[name]}
         overrides = (

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ed25519m4.checks.fuzz import OPERATIONS
+from ed25519m4.checks.fuzz.cases import generate
 from ed25519m4.fpga.core import Core
 from ed25519m4.fpga.driver import ENTROPY_BYTES, Driver, Exchange
 from ed25519m4.fpga.simulation import Simulation
-from ed25519m4.fuzz import OPERATIONS
-from ed25519m4.fuzz.cases import generate
 from ed25519m4.profiles import PROFILES
 from ed25519m4.reference.field import Fe
 from ed25519m4.reference.x25519 import is_on_curve, x25519

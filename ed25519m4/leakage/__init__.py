@@ -1,4 +1,1 @@
-"""What the built library reveals: the constant-time check, and simulated power analysis.
-
-`constant_time` needs a plain install. `campaign`, `attack` and `plots` need the `leakage` extra.
-"""
+"""The public names of the power analysis."""

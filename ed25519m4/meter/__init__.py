@@ -8,12 +8,10 @@ from typing import Any
 
 from unicorn import UC_HOOK_CODE, UC_HOOK_MEM_READ
 
-from ed25519m4.backends.costs import Cost, Measurement
-from ed25519m4.backends.hooks import Hook, load_hooks
+from ed25519m4.backends.costs import Cost, Measurement, announce_rules
+from ed25519m4.backends.hooks import Callbacks, CodeMap, Hook, load_hooks
 from ed25519m4.backends.machine import ENTRY_SP, STACK, Machine
-from ed25519m4.build.cpus import CPUS
 from ed25519m4.errors import Error
-from ed25519m4.listing.thumb import code_of, encoding_at
 from ed25519m4.meter.chips import Chip
 from ed25519m4.meter.cortex_m3 import PRICES, cortex_m3
 from ed25519m4.meter.timing import cortex_m4
@@ -22,11 +20,6 @@ MODELS = {"cortex-m4": cortex_m4, "cortex-m3": cortex_m3}
 
 _PAINT = b"\xc5"
 _NO_LINE = 0xFFFF_FFFF
-
-
-def model_for(cpu: str) -> str:
-    """The core by whose rules `cpu` is metered. One with no model of its own gets the M4's."""
-    return CPUS[cpu].timing_model
 
 
 class Meter(Measurement):
@@ -40,44 +33,35 @@ class Meter(Measurement):
         if chip and machine.cpu != "cortex-m4":
             raise Error(f"the {chip.name} is a Cortex-M4, and this build is for {machine.cpu}")
         self.cpu = machine.cpu
-        self._machine = machine
-        self._ffi, self._library = load_hooks(Path(__file__).with_name("cycles.c"))
-        flash, code = code_of(machine.image)
-        ram, in_ram = next((x for x in machine.image.segments.items() if x[0] != flash), (0, b""))
-        flash_size, ram_size = (len(part) + len(part) % 2 for part in (code, in_ram))
-        halfwords = (flash_size + ram_size) // 2
-        describe = MODELS[model_for(machine.cpu)]
+        self._unmodelled = None if machine.cpu in MODELS else machine.cpu
+        self._machine, self._chip = machine, chip
+        self._ffi, self._library = ffi, library = load_hooks(Path(__file__).with_name("cycles.c"))
+        self._code = CodeMap(ffi, machine.regions)
+        stored = [region for region in machine.regions if region.in_flash]
+        flash = range(stored[0].start, stored[-1].stop) if stored else range(0)
+        price = MODELS.get(machine.cpu, cortex_m4)
 
         def decode(address: int, instruction: Any) -> None:
-            start, part = (ram, in_ram) if 0 <= address - ram < ram_size else (flash, code)
-            instruction[0] = describe(encoding_at(part, (address - start) % (1 << 32)))
+            instruction[0] = price(machine.encoding_at(address))
 
-        # An exception cannot pass through C, and Ctrl-C is apt to arrive in the only Python there.
-        errors: list[BaseException] = []
-        self._errors = errors
-        callback = self._ffi.callback(
-            "void(uint32_t, struct instruction *)",
-            decode,
-            onerror=lambda kind, error, traceback: errors.append(error),
-        )
+        self._callbacks = Callbacks()
         # A cffi struct does not keep alive what its members point to.
         self._members = {
-            "flash_start": flash,
-            "flash_size": flash_size,
-            "ram_start": ram,
-            "ram_size": ram_size,
-            "instructions": self._ffi.new("struct instruction[]", halfwords + 1),
-            "cycles_at": self._ffi.new("uint64_t[]", halfwords + 1),
-            "stalls_at": self._ffi.new("uint64_t[]", halfwords + 1),
-            "prices": self._ffi.new("struct prices[]", PRICES),
-            "decode": callback,
+            "code": self._code.struct,
+            "flash_span": (flash.start, len(flash)),
+            "instructions": ffi.new("struct instruction[]", self._code.halfwords + 1),
+            **{
+                name: ffi.new("uint64_t[]", self._code.halfwords + 1)
+                for name in ("cycles_at", "runs_at", "stalls_at")
+            },
+            "prices": ffi.new("struct prices[]", PRICES),
+            "decode": self._callbacks.new(ffi, "void(uint32_t, struct instruction *)", decode),
         }
-        self._state = self._ffi.new("struct meter *", self._members)
-        self.hooks = [Hook(UC_HOOK_CODE, self._library.meter_on_instruction, self._state)]
-        self._chip = chip
-        if chip:
-            within = (flash, flash + len(code) - 1)
-            self.hooks += [Hook(UC_HOOK_MEM_READ, self._library.meter_on_load, self._state, within)]
+        self._state = ffi.new("struct meter *", self._members)
+        self.hooks = [Hook(UC_HOOK_CODE, library.meter_on_instruction, self._state)]
+        if chip and flash:
+            within = flash[0], flash[-1]
+            self.hooks += [Hook(UC_HOOK_MEM_READ, library.meter_on_load, self._state, within)]
 
     def reset_flash(self, chip: Chip) -> None:
         """Goes on with empty caches and that chip's settings. The meter must have had a chip."""
@@ -104,6 +88,7 @@ class Meter(Measurement):
 
     def by_address(self) -> dict[int, int]:
         """The cycles of each instruction that ran, over all the calls."""
+        announce_rules(self._unmodelled)
         return self._counted(self._state.cycles_at)
 
     def stalls_by_address(self) -> dict[int, int]:
@@ -114,18 +99,16 @@ class Meter(Measurement):
         """The cycles within each function, without its callees, over all the calls."""
         return self._totals(self.by_address())
 
+    def instructions_by_function(self) -> Counter[str]:
+        """The instructions that each function ran, over all the calls."""
+        return self._totals(self._counted(self._state.runs_at))
+
     def stalls_by_function(self) -> Counter[str]:
         """The part of those cycles in which each function waited for flash."""
         return self._totals(self.stalls_by_address())
 
     def _counted(self, by_halfword: Any) -> dict[int, int]:
-        state = self._state
-        addresses = [
-            *range(state.flash_start, state.flash_start + state.flash_size, 2),
-            *range(state.ram_start, state.ram_start + state.ram_size, 2),
-        ]
-        counts = self._ffi.unpack(by_halfword, len(addresses))
-        return {address: count for address, count in zip(addresses, counts, strict=True) if count}
+        return self._code.by_address(self._ffi.unpack(by_halfword, self._code.halfwords))
 
     def _totals(self, by_address: dict[int, int]) -> Counter[str]:
         totals: Counter[str] = Counter()
@@ -144,14 +127,20 @@ class Meter(Measurement):
             self.reset_flash(self._chip)
         yield
         self._library.meter_finish(self._state)
-        if self._errors:
-            error, *_ = self._errors
-            self._errors.clear()
-            raise error
+        self._callbacks.raise_any()
         written = len(engine.mem_read(STACK, size).lstrip(_PAINT))
         pipeline = self._state.pipeline
         stack = max(ENTRY_SP - pipeline.lowest_sp, written + -written % 4)
-        self.calls.append(Cost(function, pipeline.cycles, stack, pipeline.stalls))
+        self.calls.append(
+            Cost(
+                function,
+                pipeline.cycles,
+                stack,
+                pipeline.stalls,
+                pipeline.instructions,
+                self._unmodelled,
+            )
+        )
 
 
 @contextmanager

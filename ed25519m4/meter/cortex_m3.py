@@ -5,8 +5,9 @@ docs/cores.md lists what is assumed where the thesis leaves a gap.
 
 from functools import cache
 
-from ed25519m4.listing.thumb import disassemble, register_id
-from ed25519m4.meter.timing import Instruction, cortex_m4
+from ed25519m4.backends.hooks import register_id
+from ed25519m4.image.decoder import decode
+from ed25519m4.meter.timing import Price, cortex_m4
 
 # `enum operand` of cycles.h, in the letters of Table 4.1. An operand is positive, negative or
 # special (X: a power of two, or with its low 16 bits clear); small (16 bits at most) or large; and
@@ -70,16 +71,13 @@ PRICES = [_prices(mnemonic) for mnemonic in LONG_MULTIPLIES]
 
 
 @cache
-def cortex_m3(encoding: bytes) -> Instruction:
+def cortex_m3(encoding: bytes) -> Price:
     """As on a Cortex-M4, but for the multiplies."""
-    instruction = cortex_m4(encoding)
-    if not instruction.factors:
-        return instruction
-    decoded = disassemble(encoding)
-    mnemonic = decoded.insn_name()
-    if mnemonic not in LONG_MULTIPLIES:
-        return instruction._replace(cycles=1 + (mnemonic in ("mla", "mls")))
-    left, right = (register_id(decoded.reg_name(operand.reg)) for operand in decoded.operands[2:])
-    return instruction._replace(
-        cycles=_LEAST, priced_as=LONG_MULTIPLIES.index(mnemonic), left=left, right=right
-    )
+    price, instruction = cortex_m4(encoding), decode(encoding)
+    if not price.factors:
+        return price
+    if instruction.name not in LONG_MULTIPLIES:
+        return price._replace(cycles=1 + (instruction.name in ("mla", "mls")))
+    left, right = map(register_id, instruction.registers[2:])
+    row = LONG_MULTIPLIES.index(instruction.name)
+    return price._replace(cycles=_LEAST, priced_as=row, left=left, right=right)

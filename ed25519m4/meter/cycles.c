@@ -7,12 +7,7 @@
 enum { SP = 1 << 13, STRADDLERS_TO_STALL = 3 };
 
 static uint32_t slot(const struct meter *meter, uint32_t address) {
-    uint32_t offset = address - meter->flash_start;
-    if (offset < meter->flash_size) {
-        return offset / 2;
-    }
-    offset = address - meter->ram_start;
-    return (meter->flash_size + (offset < meter->ram_size ? offset : meter->ram_size)) / 2;
+    return halfword_at(&meter->code, address);
 }
 
 static const struct instruction *fetch(struct meter *meter, uint32_t address) {
@@ -37,7 +32,7 @@ static void stall(struct meter *meter, uint32_t address, uint32_t cycles) {
 /* A 32-bit instruction can end in the next line, so each halfword is asked for. Code that runs from
  * RAM does not wait. */
 static void wait_for_instruction(struct meter *meter, uint32_t address, uint32_t size) {
-    if (!meter->flash.wait_states || address - meter->flash_start >= meter->flash_size) {
+    if (!meter->flash.wait_states || !span_holds(meter->flash_span, address)) {
         return;
     }
     for (uint32_t half = address; half < address + size; half += 2) {
@@ -120,7 +115,8 @@ void meter_on_instruction(void *engine, uint64_t pc, uint32_t size, struct meter
     const int straddles = straddles_words(current, address);
     uint32_t cycles = current->cycles;
 
-    if (pipeline->last) {
+    meter->runs_at[slot(meter, address)]++;
+    if (pipeline->instructions++) {
         const struct instruction *last = fetch(meter, pipeline->last);
         if (address == pipeline->last + last->size) {
             cycles = paired(last, current);

@@ -1,7 +1,7 @@
 /* Prices a stream of executed instructions by the rules in docs/backends.md. timing.py says what
  * each instruction costs alone; the rules about neighbours are here. */
 #pragma once
-#include <stdint.h>
+#include "../backends/code_map.h"
 
 enum role { ROLE_COMPUTE, ROLE_LOAD, ROLE_STORE, ROLE_OTHER };
 
@@ -30,11 +30,11 @@ struct prices {
 
 /* The state of one call. */
 struct pipeline {
-    uint64_t cycles;
+    uint64_t cycles, instructions;
     uint64_t stalls;
     uint64_t loads_at; /* the cycle in which the last instruction asks for its data */
     uint32_t lowest_sp;
-    uint32_t last; /* the address of the last instruction, or 0 */
+    uint32_t last; /* the address of the last instruction */
     uint32_t conditions;
     uint32_t straddlers;
 };
@@ -56,13 +56,11 @@ struct flash {
 };
 
 struct meter {
-    uint32_t flash_start;
-    uint32_t flash_size;
-    uint32_t ram_start; /* of what the image puts in RAM, which may be code */
-    uint32_t ram_size;
-    /* One entry for each halfword of flash, then of that RAM, and one for all other addresses. */
+    struct code_map code;
+    struct span flash_span; /* the addresses that wait, on a chip */
+    /* These have an entry for each halfword of the code. */
     struct instruction *instructions;
-    uint64_t *cycles_at;
+    uint64_t *cycles_at, *runs_at;
     uint64_t *stalls_at; /* the part of those cycles that was spent waiting for flash */
     const struct prices *prices;
     void (*decode)(uint32_t address, struct instruction *instruction);

@@ -49,10 +49,12 @@ def _protection_check(option: Option) -> str:
 
 def option_checks() -> str:
     options = [*OPTIONS.values(), *BUILD_SWITCHES]
+    actions = (f"action({macro})" for option in options for macro in option.macros(option.default))
     return c_text.source_file(
-        "Refuses a value that an option cannot have. Only em4_config.h includes this.",
+        "Refuses a value that an option cannot have, and lists the options, for em4_config.h.",
         _SPELLINGS,
         "\n".join(map(_default, BUILD_SWITCHES)),
         "\n".join(map(_value_check, options)),
         "\n".join(_protection_check(option) for option in options if option.protects),
+        " \\\n    ".join(["#define EM4_FOR_EACH_OPTION(action)", *actions]),
     )

@@ -24,6 +24,19 @@ void harness_send(const void *data, size_t length) {
     }
 }
 
+/* AddressSanitizer calls these, in a build that has it. Its own report would be lost among those of
+ * the fuzzer's attempts to shrink the case. */
+__attribute__((weak)) void *__asan_get_report_pc(void);
+
+void __asan_on_error(void) {
+    harness_report_fault(1, (uint32_t)(uintptr_t)__asan_get_report_pc());
+    _exit(1);
+}
+
+const char *__asan_default_options(void) {
+    return "detect_leaks=0:verify_asan_link_order=0";
+}
+
 int main(void) {
     /* What the library prints while it is being debugged must not pass for a reply. */
     replies = fdopen(dup(STDOUT_FILENO), "wb");

@@ -64,3 +64,15 @@
 4:  subs r2, #1
     bhs 3b
     bx lr
+
+/* What -fstack-protector needs. */
+    .section .text.__stack_chk_fail, "ax", %progbits
+    .balign 4
+    .weak __stack_chk_fail, __stack_chk_guard
+    .type __stack_chk_fail, %function
+__stack_chk_fail:
+    udf #0
+    .section .rodata.__stack_chk_guard, "a", %progbits
+    .balign 4
+__stack_chk_guard:
+    .word 0x5afec0de

@@ -10,6 +10,31 @@
  * frame, which is where em4_wipe_frames can reach them. */
 #define EM4_OWN_FRAME __attribute__((noinline))
 
+/* Keeps a function in the image under its name and with its declared arguments, even after
+ * link-time optimization, so that `ed25519m4 check` can call it. The linker still drops it if
+ * nothing does. Arm's own linker would not, for a function that is marked as used. */
+#if defined(__clang__) && !defined(__ARMCC_VERSION)
+#define EM4_BY_NAME __attribute__((noinline, used))
+#elif __has_attribute(noipa)
+#define EM4_BY_NAME __attribute__((noipa))
+#else
+#define EM4_BY_NAME __attribute__((noinline))
+#endif
+
+/* States that a word which came from a secret is public on purpose, as a verdict is, and gives that
+ * word. The constant-time check then lets the code branch on it, and lists the name in its report.
+ * The mark is a symbol that names the register. With "$t." before it, debuggers pass over it. */
+#if defined(__thumb__) && defined(__ELF__)
+#define EM4_PUBLIC(name, value)                                                                    \
+    __extension__({                                                                                \
+        uint32_t public_word = (uint32_t)(value);                                                  \
+        __asm__ volatile("$t.em4_public." #name ".%0.%=:" : "+r"(public_word));                    \
+        public_word;                                                                               \
+    })
+#else
+#define EM4_PUBLIC(name, value) em4_opaque((uint32_t)(value))
+#endif
+
 /* Forces inlining, so that a function has no return address for a glitch to change. */
 #define EM4_ALWAYS_INLINE __attribute__((always_inline)) static inline
 
@@ -52,7 +77,7 @@ static inline uint32_t em4_opaque(uint32_t value) {
  * asm comes after the call, so the call is never the last thing that a function does. */
 EM4_ALWAYS_INLINE void em4_wipe_frames(size_t bytes) {
     em4_wipe_stack(EM4_WITH_KERNELS(bytes));
-    __asm__ volatile("" : : : "memory");
+    __asm__("" : : : "memory");
 }
 
 /* Clears what a callee left in registers, which would show in the power drawn by the next code

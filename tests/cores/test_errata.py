@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ed25519m4.fuzz.assembly import instructions
+from ed25519m4.checks.fuzz.assembly import instructions
 
 # Both strike when an interrupt comes during the load. Compilers avoid them by themselves.
 LOAD_TO_SP = r"ldr(?:\.w)? sp,"  # Arm's erratum 752770 of the Cortex-M4

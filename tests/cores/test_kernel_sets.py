@@ -3,7 +3,7 @@
 from support import assert_agrees
 
 from ed25519m4.build import Build
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 
 HEADER = "src/kernels/armv7em/armv7em.h"
 

@@ -13,9 +13,9 @@ from support import assert_no_leak
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import COMPILERS, NATIVE, OPTIMIZATIONS, Build
 from ed25519m4.build.toolchain import cross_toolchain
+from ed25519m4.checks.leakage.calls import CALLS
+from ed25519m4.checks.leakage.constant_time import check
 from ed25519m4.cli import main
-from ed25519m4.leakage.calls import CALLS
-from ed25519m4.leakage.constant_time import check
 from ed25519m4.profiles import PROFILES
 
 VARIANTS = {

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ed25519m4.build import Build
-from ed25519m4.fuzz import Campaign
-from ed25519m4.fuzz.session import Session
+from ed25519m4.checks.fuzz import Campaign
+from ed25519m4.checks.fuzz.session import Session
 
 
 def with_exact_buffers(call):

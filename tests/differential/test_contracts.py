@@ -9,10 +9,10 @@ from support import assert_agrees
 from ed25519m4.backends import open_backend
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.build import NATIVE, Build
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
+from ed25519m4.checks.fuzz import Campaign, fuzz, replay
 from ed25519m4.cli import main
 from ed25519m4.errors import ContractError
-from ed25519m4.fuzz import Campaign, fuzz, replay
 from ed25519m4.reference.field import P
 
 KERNELS = NATIVE / "src/kernels"

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from ed25519m4.build import NATIVE, Build
+from ed25519m4.checks.fuzz import OPERATIONS, Mismatch
+from ed25519m4.checks.fuzz.cases import generate, load
 from ed25519m4.cli import main
-from ed25519m4.fuzz import OPERATIONS, Mismatch
-from ed25519m4.fuzz.cases import generate, load
 
 
 def test_a_clean_run_counts_each_operation(capsys, tmp_path):

@@ -12,12 +12,12 @@ from ed25519m4.backends import Backend
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.backends.frame import _address
 from ed25519m4.build import Build
+from ed25519m4.calls.caller import OUT, Caller, StrayWriteError
+from ed25519m4.checks.fuzz import OPERATIONS, Campaign, fuzz, mutants
+from ed25519m4.checks.fuzz.cases import generate
+from ed25519m4.checks.fuzz.coverage import Tracer
+from ed25519m4.checks.fuzz.session import Session
 from ed25519m4.errors import Error
-from ed25519m4.fuzz import OPERATIONS, Campaign, fuzz, mutants
-from ed25519m4.fuzz.caller import OUT, Caller, StrayWriteError
-from ed25519m4.fuzz.cases import generate
-from ed25519m4.fuzz.coverage import Tracer
-from ed25519m4.fuzz.session import Session
 from ed25519m4.profiles import PROFILES
 
 DEFAULT = PROFILES["default"]

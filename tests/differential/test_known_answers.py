@@ -6,10 +6,10 @@ import pytest
 from support import vectors
 
 from ed25519m4.backends import BACKENDS
+from ed25519m4.calls.caller import OUT, Caller
+from ed25519m4.calls.signatures import prepared_key
+from ed25519m4.checks.fuzz.operations.verification import sodium_verdict
 from ed25519m4.errors import Error
-from ed25519m4.fuzz.caller import OUT, Caller
-from ed25519m4.fuzz.operations.verification import sodium_verdict
-from ed25519m4.fuzz.signatures import prepared_key
 from ed25519m4.profiles import PROFILES
 
 ENTROPY = hashlib.shake_256(b"entropy").digest(128)

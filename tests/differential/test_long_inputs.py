@@ -6,12 +6,12 @@ import pytest
 
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.build import Build
+from ed25519m4.calls.caller import OUT, Caller
+from ed25519m4.checks.fuzz import OPERATIONS, Campaign, fuzz, replay
+from ed25519m4.checks.fuzz.campaign import LONG_EVERY
+from ed25519m4.checks.fuzz.cases import generate
+from ed25519m4.checks.fuzz.session import Session
 from ed25519m4.errors import Error
-from ed25519m4.fuzz import OPERATIONS, Campaign, fuzz, replay
-from ed25519m4.fuzz.caller import OUT, Caller
-from ed25519m4.fuzz.campaign import LONG_EVERY
-from ed25519m4.fuzz.cases import generate
-from ed25519m4.fuzz.session import Session
 from ed25519m4.profiles import PROFILES
 
 LONG = tuple(name for name, operation in OPERATIONS.items() if operation.long)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ed25519m4.build import Build
-from ed25519m4.fuzz import Campaign, fuzz
+from ed25519m4.checks.fuzz import Campaign, fuzz
 
 POINT, CHECKS = "src/curve/point.c", "src/curve/signature_checks.h"
 
@@ -17,7 +17,7 @@ def results(source, operation):
 
 
 def test_each_lost_rule_of_verification_is_named(planted, monkeypatch):
-    monkeypatch.setattr("ed25519m4.fuzz.shrink.SHRINK_SECONDS", 0)
+    monkeypatch.setattr("ed25519m4.checks.fuzz.shrink.SHRINK_SECONDS", 0)
     planted(POINT, "if (y->w[7] != scratch.w[7])", "if (0)")
     planted(POINT, "        if (!solves_equation(x, u, v))", "if (0)")
     planted(POINT, "em4_fe_add(&product, &product, &square);", "")
@@ -52,6 +52,6 @@ def test_each_lost_rule_of_verification_is_named(planted, monkeypatch):
     ids=["init", "final"],
 )
 def test_a_signer_that_takes_a_damaged_key_pair(planted, monkeypatch, file, old, new, signer):
-    monkeypatch.setattr("ed25519m4.fuzz.shrink.SHRINK_SECONDS", 0)
+    monkeypatch.setattr("ed25519m4.checks.fuzz.shrink.SHRINK_SECONDS", 0)
     got, expected = results(planted(f"src/protocol/{file}", old, new)[0], "key_in_use")
     assert [name for name in got if got[name] != expected[name]] == [f"a signer that {signer}"]

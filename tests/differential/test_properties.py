@@ -5,7 +5,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ed25519m4.fuzz.caller import OUT, Caller
+from ed25519m4.calls.caller import OUT, Caller
 from ed25519m4.reference.field import P
 
 secrets = st.binary(min_size=32, max_size=32)

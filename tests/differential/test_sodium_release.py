@@ -9,8 +9,8 @@ from nacl import bindings as sodium
 from support import CHECKOUT
 
 from ed25519m4.backends.reference import ReferenceBackend
+from ed25519m4.checks.fuzz.sodium_release import PYNACL_RELEASE
 from ed25519m4.cli import main
-from ed25519m4.fuzz.sodium_release import PYNACL_RELEASE
 
 JUDGED_BY_LIBSODIUM = {
     "check_public_key": "crypto_core_ed25519_is_valid_point",

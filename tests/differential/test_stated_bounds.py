@@ -8,7 +8,7 @@ import pytest
 from ed25519m4.backends.machine import ARENA, Machine
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.errors import ContractError
 from ed25519m4.profiles import OPTIONS, PROFILES
 from ed25519m4.reference.keypair import shares

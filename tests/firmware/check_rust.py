@@ -20,9 +20,9 @@ from ed25519m4.backends.declarations import declarations
 from ed25519m4.backends.machine import ARENA, STACK, STACK_SIZE, Machine
 from ed25519m4.build import NATIVE
 from ed25519m4.build.cpus import BOARDS
-from ed25519m4.build.image import Image
 from ed25519m4.errors import EmulationError
 from ed25519m4.export import export
+from ed25519m4.image import Image
 from ed25519m4.profiles import PROFILES
 
 PROGRAMS = Path(__file__).with_name("rust")

@@ -7,7 +7,7 @@ from ed25519m4.backends.machine import ARENA
 from ed25519m4.backends.qemu_system import BOARD_SUPPORT
 from ed25519m4.build import NATIVE, Build
 from ed25519m4.build.cpus import BOARDS
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.program import library_flags, library_sources
 from ed25519m4.build.toolchain import cross_toolchain
 

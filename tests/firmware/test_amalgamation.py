@@ -10,7 +10,7 @@ from ed25519m4.backends import open_backend
 from ed25519m4.backends.machine import Machine
 from ed25519m4.backends.qemu_system import BOARD_SUPPORT
 from ed25519m4.build import Build
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.program import library_flags
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.cli import main

@@ -10,7 +10,7 @@ import pytest
 from programs import PUBLIC_CALLS, boot, tool
 
 from ed25519m4.build import NATIVE
-from ed25519m4.build.image import HARNESS, Image
+from ed25519m4.build.firmware import HARNESS, Image
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.export import export
 from ed25519m4.profiles import PROFILES

@@ -20,10 +20,10 @@ from ed25519m4.backends.codes import (
     PLAIN,
     VERIFIED,
 )
+from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.machine import ARENA
 from ed25519m4.build import NATIVE
 from ed25519m4.keys.base import KEYPAIR_BYTES, SIGNER_BYTES, VERIFIER_BYTES
-from ed25519m4.listing.thumb import register_id
 from ed25519m4.profiles import PROFILES
 from ed25519m4.reference.keypair import checksum_key
 from ed25519m4.reference.scalar import L, decode, encode

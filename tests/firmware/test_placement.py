@@ -10,10 +10,10 @@ from ed25519m4 import bench
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
 from ed25519m4.build.cpus import Board
-from ed25519m4.build.image import HARNESS, Firmware, Image
-from ed25519m4.fuzz import OPERATIONS
-from ed25519m4.fuzz.cases import generate
-from ed25519m4.fuzz.session import Session
+from ed25519m4.build.firmware import HARNESS, Firmware, Image
+from ed25519m4.checks.fuzz import OPERATIONS
+from ed25519m4.checks.fuzz.cases import generate
+from ed25519m4.checks.fuzz.session import Session
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES
 from tools.figures import ram

@@ -15,10 +15,10 @@ from c_examples import IMAGE, failing
 from programs import tool
 from support import CHECKOUT, code_blocks
 
+from ed25519m4.checks.fuzz.cases import load
+from ed25519m4.checks.fuzz.session import Session
 from ed25519m4.cli import main
 from ed25519m4.export import MANIFEST, export, exported_profile
-from ed25519m4.fuzz.cases import load
-from ed25519m4.fuzz.session import Session
 
 RELEASE = CHECKOUT / "tests/release_0_1"
 PAGES = sorted(path.stem for path in (RELEASE / "manual").iterdir())

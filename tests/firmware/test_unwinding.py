@@ -22,7 +22,7 @@ from ed25519m4.bench.operations import KERNELS, OPERATIONS
 from ed25519m4.build import Build
 from ed25519m4.build.program import Program
 from ed25519m4.build.toolchain import host_toolchain
-from ed25519m4.fuzz.assembly import instructions
+from ed25519m4.checks.fuzz.assembly import instructions
 from ed25519m4.listing.thumb import code_of, encoding_at
 from ed25519m4.profiles import PROFILES
 

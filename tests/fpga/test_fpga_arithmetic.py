@@ -10,6 +10,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.sim import Simulator
 
+from ed25519m4.calls.draw import Draw
 from ed25519m4.fpga import CORES, terms
 from ed25519m4.fpga.adders import ADDERS
 from ed25519m4.fpga.core import Core, to_verilog
@@ -19,7 +20,6 @@ from ed25519m4.fpga.numbers import ZERO, Bounds
 from ed25519m4.fpga.program import Node, step
 from ed25519m4.fpga.simulation import Simulation
 from ed25519m4.fpga.terms import LIMB_BITS, ROUTINES, TOP, Source, Start
-from ed25519m4.fuzz.draw import Draw
 from ed25519m4.reference.field import P
 from ed25519m4.reference.ladder import a24
 

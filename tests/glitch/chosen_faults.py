@@ -2,9 +2,9 @@
 
 from fnmatch import fnmatchcase
 
-from ed25519m4.glitch.faults import Fault
-from ed25519m4.glitch.rig import Rig
-from ed25519m4.glitch.subject import Subject
+from ed25519m4.checks.glitch.faults import Fault
+from ed25519m4.checks.glitch.rig import Rig
+from ed25519m4.checks.glitch.subject import Subject
 
 FEW_VISITS = 8
 NEAR_BITS = range(1, 13)  # a higher one takes sp or a return address out of its memory

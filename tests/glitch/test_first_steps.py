@@ -7,9 +7,9 @@ import pytest
 from chosen_faults import gains_of, near_gains
 
 from ed25519m4.build import Build
-from ed25519m4.glitch.faults import Fault
-from ed25519m4.glitch.report import instruction_at
-from ed25519m4.glitch.subject import Subject
+from ed25519m4.checks.glitch.faults import Fault
+from ed25519m4.checks.glitch.report import instruction_at
+from ed25519m4.checks.glitch.subject import Subject
 from ed25519m4.profiles import PROFILES
 
 CALLS = {"x25519_protected": "other-entropy", "keygen_protected": "any-seed"}

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ed25519m4.build import Build
+from ed25519m4.checks.glitch.campaign import Campaign, glitch
+from ed25519m4.checks.glitch.rig import Rig
+from ed25519m4.checks.glitch.subject import Subject
+from ed25519m4.checks.glitch.targets import TARGETS, Target
 from ed25519m4.cli import main
 from ed25519m4.errors import Error
-from ed25519m4.glitch.campaign import Campaign, glitch
-from ed25519m4.glitch.rig import Rig
-from ed25519m4.glitch.subject import Subject
-from ed25519m4.glitch.targets import TARGETS, Target
 
 ONE_VISIT = ["--faults", "skip", "--visits", "1", "--jobs", "1"]
 

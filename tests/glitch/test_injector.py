@@ -7,13 +7,13 @@ import pytest
 
 from ed25519m4.backends.machine import STATIC
 from ed25519m4.build import Build
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
+from ed25519m4.checks.glitch import plans
+from ed25519m4.checks.glitch.faults import KINDS, Fault, Site, Way, ways_at
+from ed25519m4.checks.glitch.rig import SLOT, Ending, Program, Rig, Step
+from ed25519m4.checks.glitch.subject import Subject
 from ed25519m4.errors import EmulationError, Error
-from ed25519m4.glitch import plans
-from ed25519m4.glitch.faults import KINDS, Fault, Site, Way, ways_at
-from ed25519m4.glitch.rig import SLOT, Ending, Program, Rig, Step
-from ed25519m4.glitch.subject import Subject
 from ed25519m4.listing.thumb import code_of
 
 CRASHED, HUNG, ENTERED, NOT_DUE = Ending.CRASHED, Ending.HUNG, Ending.ENTERED, Ending.NOT_DUE

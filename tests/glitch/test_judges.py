@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import pytest
 from nacl.bindings import crypto_scalarmult_ed25519_base_noclamp
 
-from ed25519m4.glitch.faults import Fault
-from ed25519m4.glitch.forgeries import OWNER, forgeries
-from ed25519m4.glitch.nonces import signings
-from ed25519m4.glitch.releases import ENTROPY, SEED, exchanges, key_generations, stale
-from ed25519m4.glitch.rig import Ending, Outcome
-from ed25519m4.glitch.scenario import SIGN, SIGN_PROTECTED
-from ed25519m4.glitch.variants import VARIANTS
+from ed25519m4.checks.glitch.faults import Fault
+from ed25519m4.checks.glitch.forgeries import OWNER, forgeries
+from ed25519m4.checks.glitch.nonces import signings
+from ed25519m4.checks.glitch.releases import ENTROPY, SEED, exchanges, key_generations, stale
+from ed25519m4.checks.glitch.rig import Ending, Outcome
+from ed25519m4.checks.glitch.scenario import SIGN, SIGN_PROTECTED
+from ed25519m4.checks.glitch.variants import VARIANTS
 from ed25519m4.reference import ed25519, scalar
 from ed25519m4.reference.edwards import BASE, decompress
 from ed25519m4.reference.protected import xor

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ed25519m4.leakage.campaign import assess
+from ed25519m4.checks.leakage.campaign import assess
 
 
 @pytest.fixture(scope="session")

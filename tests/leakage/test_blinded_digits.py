@@ -5,9 +5,9 @@ from random import Random
 import pytest
 from unicorn import UC_HOOK_CODE
 
+from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
-from ed25519m4.listing.thumb import register_id
 from ed25519m4.reference import ed25519, keypair, protected
 
 RANDOM = Random(0)

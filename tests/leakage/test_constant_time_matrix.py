@@ -8,10 +8,10 @@ from support import assert_no_leak
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import COMPILERS, Build
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.program import library_flags, library_sources
 from ed25519m4.build.toolchain import cross_toolchain
-from ed25519m4.leakage.calls import CALLS
+from ed25519m4.checks.leakage.calls import CALLS
 from ed25519m4.profiles import PROFILES
 
 STACK_GUARD = b"""

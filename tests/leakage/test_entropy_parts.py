@@ -4,8 +4,8 @@ import pytest
 
 from ed25519m4.backends import open_backend
 from ed25519m4.build import Build
+from ed25519m4.checks.fuzz import Campaign, fuzz
 from ed25519m4.errors import BuildError
-from ed25519m4.fuzz import Campaign, fuzz
 
 SHARE = "#define EM4_ENTROPY_SHARE 88"
 

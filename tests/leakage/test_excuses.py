@@ -1,8 +1,8 @@
 """A leak that is planted right beside something excused is still found, on its own line."""
 
 from ed25519m4.build import Build
-from ed25519m4.leakage.campaign import Campaign
-from ed25519m4.listing.lines import source_line
+from ed25519m4.checks.leakage.campaign import Campaign
+from ed25519m4.image.lines import source_line
 from ed25519m4.listing.thumb import code_of, disassemble, encoding_at
 
 BARE_BYTES = "src/curve/bare_bytes.h"

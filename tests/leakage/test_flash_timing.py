@@ -7,8 +7,8 @@ import pytest
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
+from ed25519m4.checks.leakage.constant_time import check
 from ed25519m4.cli import main
-from ed25519m4.leakage.constant_time import check
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES
 

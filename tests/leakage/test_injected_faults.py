@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 from unicorn import UC_HOOK_CODE
 
+from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
-from ed25519m4.fuzz.caller import OUT, Caller
-from ed25519m4.leakage.calls import PEER
-from ed25519m4.listing.thumb import register_id
+from ed25519m4.calls.caller import OUT, Caller
+from ed25519m4.checks.leakage.calls import PEER
 from ed25519m4.profiles import PROFILES
 from ed25519m4.reference import ed25519, keypair, x25519
 

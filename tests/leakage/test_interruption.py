@@ -7,8 +7,8 @@ from itertools import count
 
 import pytest
 
+from ed25519m4.checks.leakage import attack, campaign, constant_time
 from ed25519m4.cli import leakage, main
-from ed25519m4.leakage import attack, campaign, constant_time
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import struct
 import numpy as np
 import pytest
 
-from ed25519m4.leakage.assessment import TTest
-from ed25519m4.leakage.moments import Moments
-from ed25519m4.leakage.power import LANES, NOTE, Simulator
-from ed25519m4.listing.lines import source_line
+from ed25519m4.checks.leakage.assessment import TTest
+from ed25519m4.checks.leakage.moments import Moments
+from ed25519m4.checks.leakage.power import LANES, NOTE, Simulator
+from ed25519m4.image.lines import source_line
 from ed25519m4.reference.field import P
 from ed25519m4.reference.sha512 import INITIAL, ROUND_CONSTANTS
 

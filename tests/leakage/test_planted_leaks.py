@@ -8,10 +8,10 @@ import pytest
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import COMPILERS, Build
+from ed25519m4.checks.leakage.calls import CALLS
+from ed25519m4.checks.leakage.constant_time import check
 from ed25519m4.cli import main
 from ed25519m4.errors import Error
-from ed25519m4.leakage.calls import CALLS
-from ed25519m4.leakage.constant_time import check
 from ed25519m4.profiles import PROFILES
 
 CLAMP = "scalar[0] &= ~7u;"

@@ -6,16 +6,16 @@ from unicorn import UC_HOOK_CODE
 
 from ed25519m4.backends.machine import ARENA, Machine
 from ed25519m4.backends.unicorn import UnicornBackend
-from ed25519m4.build import Build
-from ed25519m4.build.image import Firmware
+from ed25519m4.build import DEFAULT_CPU, Build
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
+from ed25519m4.checks.leakage.bench import Bench
+from ed25519m4.checks.leakage.calls import arguments, secrets
+from ed25519m4.checks.leakage.campaign import Campaign
+from ed25519m4.checks.leakage.moments import Moments
+from ed25519m4.checks.leakage.power import LANES, Simulator
+from ed25519m4.checks.leakage.targets import KEYGEN, TARGETS
 from ed25519m4.errors import Error
-from ed25519m4.leakage.bench import Bench
-from ed25519m4.leakage.calls import arguments, secrets
-from ed25519m4.leakage.campaign import Campaign
-from ed25519m4.leakage.moments import Moments
-from ed25519m4.leakage.power import LANES, Simulator
-from ed25519m4.leakage.targets import KEYGEN, TARGETS
 from ed25519m4.listing.effects import CORE_REGISTERS, FPU_REGISTERS, effects
 from ed25519m4.listing.thumb import code_of, encoding_at, register_id
 from ed25519m4.profiles import PROFILES
@@ -70,7 +70,7 @@ def assemble(*functions):
     lines = [".syntax unified"]
     for number, body in enumerate(functions):
         lines += [f".global f{number}", ".thumb_func", f"f{number}:", *body, ".ltorg"]
-    toolchain = cross_toolchain(None, Build.cpu, use_fpu=True)
+    toolchain = cross_toolchain(None, DEFAULT_CPU, use_fpu=True)
     firmware = Firmware(toolchain, {"f.S": "\n".join([*lines, ""]).encode()}, [])
     return firmware.link([f"f{number}" for number in range(len(functions))])
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pytest
 
 from ed25519m4.build import Build
+from ed25519m4.checks.leakage.calls import PEER
+from ed25519m4.checks.leakage.campaign import Campaign
+from ed25519m4.checks.leakage.targets import TARGETS
 from ed25519m4.cli import main
-from ed25519m4.leakage.calls import PEER
-from ed25519m4.leakage.campaign import Campaign
-from ed25519m4.leakage.targets import TARGETS
 from ed25519m4.profiles import PROFILES
 from ed25519m4.reference import ed25519, x25519
 from ed25519m4.reference.scalar import clamp, encode

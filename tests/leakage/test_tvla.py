@@ -13,11 +13,11 @@ from matplotlib.image import imread
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
+from ed25519m4.checks.leakage.assessment import TTest
+from ed25519m4.checks.leakage.campaign import Campaign, assess, lives_of_a_keypair
+from ed25519m4.checks.leakage.report import text
 from ed25519m4.cli import main
 from ed25519m4.errors import Error
-from ed25519m4.leakage.assessment import TTest
-from ed25519m4.leakage.campaign import Campaign, assess, lives_of_a_keypair
-from ed25519m4.leakage.report import text
 from ed25519m4.profiles import PROFILES
 
 PAPER = Build(PROFILES["paper"])

@@ -8,7 +8,7 @@ from nacl.signing import SigningKey
 from ed25519m4.backends.machine import ARENA, ENTRY_SP, STACK, Machine
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.program import library_flags, library_sources
 from ed25519m4.build.toolchain import toolchain_of
 from ed25519m4.profiles import PROFILES

@@ -43,7 +43,7 @@ def fuzz(folder, operation, *words):
 
 @pytest.fixture(autouse=True)
 def no_shrinking(monkeypatch):
-    monkeypatch.setattr("ed25519m4.fuzz.campaign.shrink", lambda session, mismatch: mismatch)
+    monkeypatch.setattr("ed25519m4.checks.fuzz.campaign.shrink", lambda session, mismatch: mismatch)
 
 
 def test_a_fault_in_compact_code_is_found_and_replayed(folder, capsys):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ed25519m4.build import NATIVE, Build
+from ed25519m4.build import DEFAULT_CPU, NATIVE
 from ed25519m4.build.toolchain import cross_toolchain, run_tool
 from ed25519m4.errors import BuildError
 from tools.figures.record import HERE
@@ -21,7 +21,7 @@ def compile_adapter(library, folder):
     for name in "settings", "curve25519", "ed25519", "sha512":
         (headers / f"{name}.h").write_text(STAND_IN if name == "settings" else "")
     flags = "-fsyntax-only", "-Wno-implicit-function-declaration", f"-I{library}/include"
-    compiler = cross_toolchain("gcc", Build.cpu, use_fpu=False).compiler
+    compiler = cross_toolchain("gcc", DEFAULT_CPU, use_fpu=False).compiler
     run_tool([*compiler, *flags, f"-I{folder}", HERE / "wolfcrypt_adapter.c"])
 
 

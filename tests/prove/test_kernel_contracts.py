@@ -9,17 +9,17 @@ import pytest
 from ed25519m4.build import NATIVE, Build
 from ed25519m4.build.program import Program, library_flags, library_sources
 from ed25519m4.build.toolchain import host_toolchain
+from ed25519m4.checks.prove.campaign import Outcome, Report, Subject, attempt
+from ed25519m4.checks.prove.code import Code
+from ed25519m4.checks.prove.contracts import accumulator_contracts
+from ed25519m4.checks.prove.failure import NotProvedError
+from ed25519m4.checks.prove.machine import Machine
+from ed25519m4.checks.prove.numbers import Number
+from ed25519m4.checks.prove.predicates import PREDICATES, Apart, Invertible, Range
+from ed25519m4.checks.prove.routines import Places
+from ed25519m4.checks.prove.wrappers import wrapper_sources
 from ed25519m4.cli import main
 from ed25519m4.errors import Error
-from ed25519m4.prove.campaign import Outcome, Report, Subject, attempt
-from ed25519m4.prove.code import Code
-from ed25519m4.prove.contracts import accumulator_contracts
-from ed25519m4.prove.failure import NotProvedError
-from ed25519m4.prove.machine import Machine
-from ed25519m4.prove.numbers import Number
-from ed25519m4.prove.predicates import PREDICATES, Apart, Invertible, Range
-from ed25519m4.prove.routines import Places
-from ed25519m4.prove.wrappers import wrapper_sources
 from ed25519m4.reference.field import P
 
 KERNELS, LIMBS = "src/kernels/kernel_contracts.c", "src/kernels/portable/limb_contracts.c"

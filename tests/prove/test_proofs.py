@@ -11,20 +11,20 @@ import pytest
 from support import DOCS
 
 from ed25519m4.build import NATIVE, Build
+from ed25519m4.checks.fuzz import Campaign
+from ed25519m4.checks.fuzz.mutants import choose_mutants, hunt, opened
+from ed25519m4.checks.prove import contracts, solver
+from ed25519m4.checks.prove.campaign import Subject, attempt, prove
+from ed25519m4.checks.prove.code import Code
+from ed25519m4.checks.prove.failure import NotProvedError
+from ed25519m4.checks.prove.machine import Machine
+from ed25519m4.checks.prove.mutants import coverage, refusal
+from ed25519m4.checks.prove.plan import all_proofs
+from ed25519m4.checks.prove.proofs import curve
+from ed25519m4.checks.prove.proofs.divsteps import divstep
+from ed25519m4.checks.prove.routines import prove_contract
 from ed25519m4.cli import main
-from ed25519m4.fuzz import Campaign
-from ed25519m4.fuzz.mutants import choose_mutants, hunt, opened
 from ed25519m4.profiles import PROFILES
-from ed25519m4.prove import contracts, solver
-from ed25519m4.prove.campaign import Subject, attempt, prove
-from ed25519m4.prove.code import Code
-from ed25519m4.prove.failure import NotProvedError
-from ed25519m4.prove.machine import Machine
-from ed25519m4.prove.mutants import coverage, refusal
-from ed25519m4.prove.plan import all_proofs
-from ed25519m4.prove.proofs import curve
-from ed25519m4.prove.proofs.divsteps import divstep
-from ed25519m4.prove.routines import prove_contract
 from ed25519m4.reference import divsteps
 from ed25519m4.reference.comb import Shape
 from ed25519m4.reference.field import Fe, P

@@ -15,16 +15,16 @@ from random import Random
 import pytest
 from unicorn import UC_ARCH_ARM, UC_MODE_THUMB, Uc, UcError, arm_const
 
+from ed25519m4.backends.hooks import register_id
 from ed25519m4.build import Build
-from ed25519m4.listing.effects import CORE_REGISTERS, FPU_REGISTERS
-from ed25519m4.listing.thumb import register_id
+from ed25519m4.checks.prove.campaign import Subject
+from ed25519m4.checks.prove.code import Code, decode
+from ed25519m4.checks.prove.failure import NotProvedError
+from ed25519m4.checks.prove.machine import CONDITIONS, Machine
+from ed25519m4.checks.prove.numbers import Evaluation, Number, joined, unknown
+from ed25519m4.checks.prove.semantics import MNEMONICS, action_of
+from ed25519m4.image.decoder import CORE_REGISTERS, FPU_REGISTERS
 from ed25519m4.profiles import PROFILES
-from ed25519m4.prove.campaign import Subject
-from ed25519m4.prove.code import Code, decode
-from ed25519m4.prove.failure import NotProvedError
-from ed25519m4.prove.machine import CONDITIONS, Machine
-from ed25519m4.prove.numbers import Evaluation, Number, joined, unknown
-from ed25519m4.prove.semantics import MNEMONICS, action_of
 
 FLASH, OBJECT, STACK, SIZE, WORD = 0x1000000, 0x20001000, 0x20008000, 256, 2**32
 FLAG_BITS = {"N": 31, "Z": 30, "C": 29, "V": 28, "GE0": 16, "GE1": 17, "GE2": 18, "GE3": 19}
@@ -248,6 +248,6 @@ def test_a_wrong_meaning_is_noticed(engine, encodings, monkeypatch, mnemonic, mi
     def mistaken(encoding, in_it_block):
         return action_of(replace(decode(encoding), mnemonic=mistaken_for), in_it_block)
 
-    monkeypatch.setattr("ed25519m4.prove.machine._action", mistaken)
+    monkeypatch.setattr("ed25519m4.checks.prove.machine._action", mistaken)
     with pytest.raises(AssertionError):
         check_mnemonic(engine, encodings[mnemonic], 60)

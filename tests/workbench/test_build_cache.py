@@ -10,7 +10,7 @@ from ed25519m4.backends.machine import ARENA, Machine
 from ed25519m4.build import COMPILERS, cache, program, toolchain
 from ed25519m4.build.cache import cached, fingerprint
 from ed25519m4.build.cpus import CPUS
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain, host_toolchain
 from ed25519m4.errors import BuildError, Error, MissingToolError
 

@@ -9,7 +9,7 @@ import pytest
 from ed25519m4.backends.frame import Frame
 from ed25519m4.backends.machine import ARENA, Machine
 from ed25519m4.bench.operations import OPERATIONS
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.errors import EmulationError
 from ed25519m4.meter import MODELS, metered

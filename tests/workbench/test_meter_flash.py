@@ -6,7 +6,7 @@ import pytest
 
 from ed25519m4 import Ed25519PrivateKey, measure
 from ed25519m4.backends.machine import ARENA, Machine
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.errors import Error
 from ed25519m4.meter import metered

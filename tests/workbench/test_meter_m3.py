@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from ed25519m4.backends.machine import Machine
-from ed25519m4.build.image import Firmware
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.meter import metered
 

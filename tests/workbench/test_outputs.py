@@ -15,9 +15,9 @@ from nacl.signing import SigningKey
 from support import CHECKOUT
 
 from ed25519m4.build import Build
+from ed25519m4.checks.fuzz.cases import Case, Mismatch
 from ed25519m4.cli import main
 from ed25519m4.errors import Error
-from ed25519m4.fuzz.cases import Case, Mismatch
 from ed25519m4.outputs import Output
 
 SODIUM = SigningKey(bytes(range(160, 192)))

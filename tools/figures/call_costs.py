@@ -7,7 +7,7 @@ from ed25519m4.backends.codes import CTX, VERIFIED
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.bench.text import table
 from ed25519m4.build import Build
-from ed25519m4.fuzz.signatures import prepared_key
+from ed25519m4.calls.signatures import prepared_key
 from ed25519m4.meter import metered
 from ed25519m4.profiles import PROFILES
 from ed25519m4.reference import ed25519, keypair, x25519, xeddsa

@@ -7,7 +7,7 @@ so that each signature is valid: no check cuts the work short, and the verdict c
 from collections import Counter
 from random import Random
 
-from ed25519m4.fuzz.signatures import multiple, prepared_key
+from ed25519m4.calls.signatures import multiple, prepared_key
 from ed25519m4.reference.half_size import HALF, split
 from ed25519m4.reference.prepared import SHAPE
 from ed25519m4.reference.scalar import COFACTOR, L, encode

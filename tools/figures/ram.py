@@ -5,7 +5,7 @@ from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.bench import text
 from ed25519m4.bench.operations import OPERATIONS
 from ed25519m4.build import Build
-from ed25519m4.build.image import SCRIPTS, Firmware
+from ed25519m4.build.firmware import SCRIPTS, Firmware
 from ed25519m4.meter.chips import CHIPS
 from tools.figures.pages import DOCS, with_tables
 

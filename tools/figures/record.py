@@ -9,7 +9,7 @@ from ed25519m4 import bench
 from ed25519m4.bench import text
 from ed25519m4.bench.operations import LONG_MESSAGE_BYTES, MESSAGE_BYTES, OPERATIONS
 from ed25519m4.bench.yardsticks import PUBLISHED, published_for
-from ed25519m4.build import Build
+from ed25519m4.build import DEFAULT_CPU, Build
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES, comb_bytes
 from tools.figures import boot, call_costs, chips, ram
@@ -37,7 +37,7 @@ def without_profiles(figures):
     }
 
 
-def measure_profile(name, cpu=Build.cpu):
+def measure_profile(name, cpu=DEFAULT_CPU):
     report = bench.run(Build(PROFILES[name], compiler="gcc", cpu=cpu))
     tables = {key: without_profiles(getattr(report, key)) for key in ("operations", "kernels")}
     return json.loads(json.dumps(asdict(report) | tables))
@@ -149,7 +149,7 @@ def readme(record):
     columns["Lenngren"] = LENNGREN
     columns[OWENS] = {
         call: (figures[OWENS], PUBLISHED[call][OWENS])
-        for call, figures in published_for(Build.cpu, CHIPS[HEADLINE]).items()
+        for call, figures in published_for(DEFAULT_CPU, CHIPS[HEADLINE]).items()
     }
     rows = [["", *columns]]
     for call in "keygen", "sign", "verify", "verify_prepared", "x25519", "sign_protected":

@@ -11,9 +11,9 @@ from tqdm import tqdm
 
 from ed25519m4.bench.text import table
 from ed25519m4.build import Build
-from ed25519m4.leakage.campaign import Campaign, assess
-from ed25519m4.leakage.plots import png
-from ed25519m4.leakage.report import text
+from ed25519m4.checks.leakage.campaign import Campaign, assess
+from ed25519m4.checks.leakage.plots import png
+from ed25519m4.checks.leakage.report import text
 from ed25519m4.profiles import PROFILES
 from tools.figures.pages import DOCS, with_tables
 

@@ -16,8 +16,8 @@ from ed25519m4 import bench
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.bench import text
 from ed25519m4.bench.operations import OPERATIONS
-from ed25519m4.build import NATIVE, Build
-from ed25519m4.build.image import Firmware
+from ed25519m4.build import DEFAULT_CPU, NATIVE, Build
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.meter.chips import CHIPS
 from tools.crates import fetch_crate
@@ -47,7 +47,7 @@ def firmware(root):
     files = {Path(name).name: (root / "wolfcrypt/src" / name).read_bytes() for name in SOURCES}
     files |= {path.name: path.read_bytes() for path in record.HERE.glob("*.[ch]")}
     flags = ["-O2", "-DWOLFSSL_USER_SETTINGS", "-I.", f"-I{root}", f"-I{NATIVE / 'include'}"]
-    return Firmware(cross_toolchain("gcc", Build.cpu, use_fpu=False), files, flags)
+    return Firmware(cross_toolchain("gcc", DEFAULT_CPU, use_fpu=False), files, flags)
 
 
 def as_wolfcrypt_runs(operation):

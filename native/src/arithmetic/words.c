@@ -1,6 +1,7 @@
 #include "words.h"
 
 #include "../em4_contracts.h"
+#include "../em4_description.h"
 
 /* Compilers make one access of each of these where the core allows it. */
 __attribute__((always_inline)) static inline uint32_t load_word(const uint8_t *bytes) {

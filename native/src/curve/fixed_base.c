@@ -14,7 +14,7 @@ EM4_OWN_FRAME void em4_encode_base_multiple(uint8_t bytes[32], const uint32_t sc
 static uint32_t is_same_point(const em4_affine_point *affine, em4_point *completed) {
     em4_fe_mul(&completed->g, &completed->g, &affine->x);
     em4_fe_mul(&completed->f, &completed->f, &affine->y);
-    return em4_fe_equal(&completed->g, &completed->e) && em4_fe_equal(&completed->f, &completed->h);
+    return em4_fe_equal(&completed->g, &completed->e) & em4_fe_equal(&completed->f, &completed->h);
 }
 
 /* A fault in the field arithmetic all but always leaves the curve. But one in the division can
@@ -35,8 +35,8 @@ em4_encode_base_multiple_protected(uint8_t first[32], uint8_t second[32],
     em4_fe_mul(&point.completed.g, &completed.g, &point.completed.g);
 #endif
     em4_point_encode(first, &point);
-    if (is_sound && is_same_point(&point.affine, &completed) &&
-        em4_point_is_on_curve(&point.affine)) {
+    const uint32_t is_divided = is_same_point(&point.affine, &completed);
+    if (EM4_PUBLIC(product_is_sound, is_sound & is_divided & em4_point_is_on_curve(&point.affine))) {
         /* Not straight into `second`: a fault in the encoding could fill it and `first` alike. */
         uint8_t *encoded = (uint8_t *)&completed;
         em4_affine_encode(encoded, &point.affine);

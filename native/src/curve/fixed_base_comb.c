@@ -87,7 +87,7 @@ static void recode_blinded(uint32_t digits[18], const em4_scalar_shares *scalar,
 #define PROTECTED_TABLE em4_comb_table
 #endif
 
-uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
+EM4_BY_NAME uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
                                      const em4_scalar_shares *again,
                                      const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     em4_fe lambda;
@@ -96,7 +96,7 @@ uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *sc
     recode_blinded(digits, scalar, entropy);
     const uint32_t tally = em4_point_comb_protected(out, PROTECTED_TABLE, digits, &lambda);
     recode_blinded(digits, again, entropy);
-    return scalar != again && tally == em4_comb_tally(PROTECTED_TABLE, digits);
+    return scalar != again && !EM4_PUBLIC(product_is_sound, tally ^ em4_comb_tally(PROTECTED_TABLE, digits));
 }
 
 #endif

@@ -72,7 +72,7 @@ EM4_OWN_FRAME void em4_base_multiply(em4_point *out, const uint32_t scalar[8]) {
 }
 
 /* A fault in the recovery could change just a sign, so that is done twice. */
-uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
+EM4_BY_NAME uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
                                      const em4_scalar_shares *again,
                                      const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     em4_fe u;
@@ -85,7 +85,7 @@ uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *sc
     em4_fe_set(&u, BASE_U);
     const uint32_t is_sound = em4_ladder_is_sound(&ladder, tally, &u, again, 0, entropy);
     recover(&other, &ladder);
-    return scalar != again && is_sound && !em4_bytes_differ(out, &other, sizeof other);
+    return scalar != again && EM4_PUBLIC(product_is_sound, is_sound & ~em4_bytes_differ(out, &other, sizeof other));
 }
 
 #endif

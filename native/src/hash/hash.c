@@ -6,7 +6,7 @@
 #define BLOCK EM4_SHA512_BLOCK
 #define LENGTH_FIELD 16
 
-void ed25519m4_sha512_init(ed25519m4_sha512_state *state) {
+EM4_BY_NAME void ed25519m4_sha512_init(ed25519m4_sha512_state *state) {
     em4_bytes_copy((uint8_t *)state->chain, (const uint8_t *)em4_sha512_initial, 64);
     state->length = 0;
 }
@@ -74,7 +74,7 @@ EM4_OWN_FRAME void em4_sha512_number(uint32_t digest[16], const uint8_t *message
     em4_sha512_finish(digest, &state);
 }
 
-void ed25519m4_sha512_update(ed25519m4_sha512_state *state, const uint8_t *message, size_t length) {
+EM4_BY_NAME void ed25519m4_sha512_update(ed25519m4_sha512_state *state, const uint8_t *message, size_t length) {
     em4_sha512_absorb(state, message, length);
     em4_wipe_frames(EM4_HASH_UPDATE_FRAMES);
 }
@@ -86,7 +86,7 @@ EM4_OWN_FRAME static void finish_and_wipe(uint8_t digest[64], ed25519m4_sha512_s
     em4_words_store(digest, words, 16);
 }
 
-void ed25519m4_sha512_final(uint8_t digest[64], ed25519m4_sha512_state *state) {
+EM4_BY_NAME void ed25519m4_sha512_final(uint8_t digest[64], ed25519m4_sha512_state *state) {
     finish_and_wipe(digest, state);
     em4_wipe_frames(EM4_HASH_FRAMES);
 }
@@ -97,7 +97,7 @@ EM4_OWN_FRAME static void hash(uint8_t digest[64], const uint8_t *message, size_
     em4_words_store(digest, words, 16);
 }
 
-void ed25519m4_sha512(uint8_t digest[64], const uint8_t *message, size_t length) {
+EM4_BY_NAME void ed25519m4_sha512(uint8_t digest[64], const uint8_t *message, size_t length) {
     hash(digest, message, length);
     em4_wipe_frames(EM4_HASH_FRAMES);
 }

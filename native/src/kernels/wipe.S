@@ -20,6 +20,7 @@
 /* Pushes zeros, 32 bytes a pass, and puts sp back. It leaves zeros in r0 to r3, r12 and the FPU
  * registers of armv7em/spill.inc, and constants in the flags. */
 em4_wipe_stack:
+$t.em4_assembly.em4_wipe_stack:
     .cfi_startproc
 #ifdef __ARM_FEATURE_BTI_DEFAULT
     bti                                 /* a linker's veneer may jump here through a register */
@@ -38,13 +39,13 @@ em4_wipe_stack:
     mov     sp, r12
     .cfi_def_cfa sp, 0
     mov     r12, r0
-#if EM4_KERNEL_SET == EM4_ARMV7EM
+#ifdef __ARM_FEATURE_DSP
     msr     APSR_nzcvqg, r0
-#if ED25519M4_FPU_REGISTERS
+#endif
+#if EM4_KERNEL_SET == EM4_ARMV7EM && ED25519M4_FPU_REGISTERS
     .irp    pair, d0, d1, d2, d3, d4, d5
     vmov    \pair, r0, r0
     .endr
-#endif
 #endif
     bx      lr
     .cfi_endproc

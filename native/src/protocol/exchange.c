@@ -15,7 +15,7 @@ void em4_load_x25519_secret(uint32_t scalar[8], const uint8_t secret[32]) {
 /* A wiped secret or a peer of small order makes the product the identity, whose u is encoded as 0.
  * The encoders leave that u in place, for this test. */
 static int refuse_zero(const em4_fe *u) {
-    return (int)em4_words_are_zero(u->w) * ED25519M4_ERROR_PUBLIC_KEY;
+    return (int)EM4_PUBLIC(x25519_result_is_zero, em4_words_are_zero(u->w)) * ED25519M4_ERROR_PUBLIC_KEY;
 }
 
 EM4_OWN_FRAME static int derive_public(uint8_t public_key[32], const uint8_t secret[32]) {
@@ -29,7 +29,7 @@ EM4_OWN_FRAME static int derive_public(uint8_t public_key[32], const uint8_t sec
     return refuse_zero(&state.product.e);
 }
 
-int ed25519m4_x25519_public(uint8_t public_key[32], const uint8_t secret[32]) {
+EM4_BY_NAME int ed25519m4_x25519_public(uint8_t public_key[32], const uint8_t secret[32]) {
     int status = derive_public(public_key, secret);
     em4_wipe_frames(EM4_X25519_PUBLIC_FRAMES);
     return status;
@@ -52,7 +52,7 @@ EM4_OWN_FRAME static int exchange(uint8_t shared[32], const uint8_t secret[32],
     return refuse_zero(&ladder.result.x2);
 }
 
-int ed25519m4_x25519(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32]) {
+EM4_BY_NAME int ed25519m4_x25519(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32]) {
     int status = exchange(shared, secret, peer);
     em4_wipe_frames(EM4_X25519_FRAMES);
     return status;

@@ -64,7 +64,7 @@ EM4_OWN_FRAME static uint32_t load_secret(em4_scalar_shares *scalar, em4_kept_se
     const uint32_t is_wiped = em4_xor_shares_are_zero(&bytes, entropy);
     em4_wipe_frames(EM4_SHARES_FRAMES);
     em4_clamp_into_shares(scalar, bytes.masked, entropy);
-    return is_wiped ^ 1;
+    return EM4_PUBLIC(x25519_secret_is_wiped, is_wiped) ^ 1;
 }
 
 /* The shared secret is x2/z2. This is the numerator that adds the mask m to it: x2 + m z2. */
@@ -104,7 +104,7 @@ EM4_OWN_FRAME static const em4_xor_shares *confirm(em4_xor_shares *second, const
     em4_wipe_frames(EM4_STEP_FRAMES);
     em4_fe_mul(&product, masked, &ladder->z2);
     is_sound &= em4_fe_equal(&product, &u);
-    if (!is_sound) {
+    if (!EM4_PUBLIC(product_is_sound, is_sound)) {
         return NULL;
     }
     em4_fe_freeze(&product, masked);
@@ -129,7 +129,7 @@ EM4_OWN_FRAME static void hand_back(exchange_guard *guard, const em4_xor_shares 
     const em4_xor_shares *second = guard->shared.second;
     uint8_t masked[32], masked_again[32];
     uint32_t read_back[8];
-    if (second && !em4_bytes_differ(first, second, sizeof *first)) {
+    if (second && !EM4_PUBLIC(runs_differ, em4_bytes_differ(first, second, sizeof *first))) {
         em4_wipe_registers();
         em4_words_store(masked, first->masked, 8);
         em4_wipe_registers();
@@ -172,7 +172,7 @@ EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
     }
     uint32_t tally = em4_ladder_protected(&ladder, &u, &scalar, COFACTOR_BITS, entropy);
     /* The scalar is a multiple of 8, so a peer of small order gives the identity. */
-    if (em4_fe_is_zero(&ladder.z2)) {
+    if (EM4_PUBLIC(x25519_result_is_zero, em4_fe_is_zero(&ladder.z2))) {
         em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_PUBLIC_KEY);
         return;
     }
@@ -185,7 +185,7 @@ EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
     hand_back(guard, &first);
 }
 
-int ed25519m4_x25519_protected(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32],
+EM4_BY_NAME int ed25519m4_x25519_protected(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32],
                                const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     EM4_FORGET_REGISTERS();
     exchange_guard guard;

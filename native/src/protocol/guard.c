@@ -41,7 +41,7 @@ EM4_OWN_FRAME void em4_guard_refuse(em4_guard *guard, void *output, size_t lengt
 
 EM4_OWN_FRAME void em4_guard_settle(em4_guard *guard, void *output, const void *read_back) {
     guard->status ^= EM4_COMPARING;
-    if (em4_bytes_differ(read_back, guard->second, guard->length)) {
+    if (EM4_PUBLIC(runs_differ, em4_bytes_differ(read_back, guard->second, guard->length))) {
         em4_guard_refuse(guard, output, guard->length, ED25519M4_ERROR_FAULT);
     } else if (guard->status == (EM4_BLANKED ^ EM4_COMPARING)) {
         /* After a wild return, `guard` may be the output by mistake, which fails the test above. */
@@ -55,7 +55,7 @@ EM4_OWN_FRAME void em4_guard_settle(em4_guard *guard, void *output, const void *
 EM4_OWN_FRAME void em4_guard_release(em4_guard *guard, void *output, const void *first,
                                      size_t length) {
     if (guard->status == EM4_BLANKED && length == guard->length &&
-        !em4_bytes_differ(first, guard->second, length)) {
+        !EM4_PUBLIC(runs_differ, em4_bytes_differ(first, guard->second, length))) {
         em4_bytes_copy(output, first, length);
         EM4_GAP();
         em4_guard_settle(guard, output, guard->output);

@@ -45,7 +45,8 @@ EM4_OWN_FRAME static int import_pair(ed25519m4_keypair *key, uint8_t public_key[
     is_refused |= has_public_prefix(&pair);
     em4_keypair_mask_with_hash(&pair);
     em4_keypair_seal(&pair);
-    if (em4_opaque(is_refused)) {
+    is_refused = EM4_PUBLIC(expanded_key_is_refused, is_refused);
+    if (is_refused) {
         em4_bytes_clear(&pair, sizeof pair);
     }
     em4_bytes_copy((uint8_t *)key, (const uint8_t *)&pair, sizeof *key);
@@ -53,7 +54,7 @@ EM4_OWN_FRAME static int import_pair(ed25519m4_keypair *key, uint8_t public_key[
     return (int)is_refused * ED25519M4_ERROR_PUBLIC_KEY;
 }
 
-int ed25519m4_import_expanded(ed25519m4_keypair *key, uint8_t public_key[32],
+EM4_BY_NAME int ed25519m4_import_expanded(ed25519m4_keypair *key, uint8_t public_key[32],
                               const uint8_t expanded[64]) {
     uint32_t holds_seed = is_seed_of(expanded, expanded + 32);
     holds_seed |= is_seed_of(expanded + 32, expanded);

@@ -14,7 +14,7 @@ EM4_OWN_FRAME static void generate(ed25519m4_keypair *key, uint8_t public_key[32
     em4_bytes_copy(public_key, pair.public_key, 32);
 }
 
-void ed25519m4_keygen(ed25519m4_keypair *key, uint8_t public_key[32], const uint8_t seed[32]) {
+EM4_BY_NAME void ed25519m4_keygen(ed25519m4_keypair *key, uint8_t public_key[32], const uint8_t seed[32]) {
     generate(key, public_key, seed);
     em4_wipe_frames(EM4_SIGN_FRAMES);
 }

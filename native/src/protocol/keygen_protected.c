@@ -66,7 +66,7 @@ EM4_OWN_FRAME static void generate(keygen_guard *guard) {
     }
 }
 
-int ed25519m4_keygen_protected(ed25519m4_keypair *key, uint8_t public_key[32],
+EM4_BY_NAME int ed25519m4_keygen_protected(ed25519m4_keypair *key, uint8_t public_key[32],
                                const uint8_t seed[32],
                                const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     EM4_FORGET_REGISTERS();
@@ -129,7 +129,7 @@ EM4_OWN_FRAME static void refresh(ed25519m4_keypair *key, const uint8_t *entropy
     }
 }
 
-int ed25519m4_refresh_keypair(ed25519m4_keypair *key,
+EM4_BY_NAME int ed25519m4_refresh_keypair(ed25519m4_keypair *key,
                               const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     EM4_FORGET_REGISTERS();
     em4_guard guard;

@@ -42,7 +42,8 @@ int em4_keypair_open(em4_keypair *copy, const ed25519m4_keypair *key) {
     const uint8_t *stored = (const uint8_t *)key + offsetof(em4_keypair, check);
     em4_bytes_copy((uint8_t *)copy, (const uint8_t *)key, offsetof(em4_keypair, check));
     const uint32_t *check = check_of(&checksum, copy);
-    return em4_bytes_differ(check, stored, sizeof copy->check) ? ED25519M4_ERROR_PUBLIC_KEY : 0;
+    const uint32_t differs = em4_bytes_differ(check, stored, sizeof copy->check);
+    return EM4_PUBLIC(key_pair_is_damaged, differs) ? ED25519M4_ERROR_PUBLIC_KEY : 0;
 }
 
 EM4_OWN_FRAME void em4_expand_seed(em4_keypair *pair, const uint8_t seed[32]) {
@@ -64,7 +65,7 @@ EM4_OWN_FRAME void em4_keypair_mask_with_hash(em4_keypair *pair) {
     em4_words_xor(pair->prefix_mask, words);
 }
 
-void ed25519m4_wipe_keypair(ed25519m4_keypair *key) {
+EM4_BY_NAME void ed25519m4_wipe_keypair(ed25519m4_keypair *key) {
     em4_bytes_clear(key, sizeof *key);
 }
 

@@ -32,12 +32,12 @@ static int decode_key(em4_affine_point *point, const uint8_t public_key[32]) {
     return valid ? 0 : ED25519M4_ERROR_PUBLIC_KEY;
 }
 
-int ed25519m4_check_public_key(const uint8_t public_key[32]) {
+EM4_BY_NAME int ed25519m4_check_public_key(const uint8_t public_key[32]) {
     em4_affine_point point;
     return decode_key(&point, public_key);
 }
 
-int ed25519m4_public_key_to_x25519(uint8_t x25519_public_key[32], const uint8_t public_key[32]) {
+EM4_BY_NAME int ed25519m4_public_key_to_x25519(uint8_t x25519_public_key[32], const uint8_t public_key[32]) {
     em4_point_slot point;
     int status = decode_key(&point.affine, public_key);
     if (status) {
@@ -93,10 +93,10 @@ EM4_OWN_FRAME static int convert_scalar(uint8_t secret[32], const ed25519m4_keyp
     read_scalar(wide, key);
     const uint32_t is_found = clamped_equivalent(clamped, wide);
     em4_words_store(secret, clamped, 8);
-    return (int)(~is_found & 1) * ED25519M4_ERROR_PUBLIC_KEY;
+    return (int)EM4_PUBLIC(scalar_has_no_x25519_form, ~is_found & 1) * ED25519M4_ERROR_PUBLIC_KEY;
 }
 
-int ed25519m4_secret_key_to_x25519(uint8_t secret[32], const ed25519m4_keypair *key) {
+EM4_BY_NAME int ed25519m4_secret_key_to_x25519(uint8_t secret[32], const ed25519m4_keypair *key) {
     int status = convert_scalar(secret, key);
     em4_wipe_frames(EM4_CONVERSION_FRAMES);
     return status;

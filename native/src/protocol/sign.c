@@ -29,7 +29,7 @@ EM4_OWN_FRAME static int run_steps(uint8_t signature[64], const ed25519m4_keypai
     return status;
 }
 
-int ed25519m4_sign_segments(uint8_t signature[64], const ed25519m4_keypair *key,
+EM4_BY_NAME int ed25519m4_sign_segments(uint8_t signature[64], const ed25519m4_keypair *key,
                             const ed25519m4_segment *segments, size_t count) {
     const request message = {NULL, segments, count};
     int status = run_steps(signature, key, &message);
@@ -37,7 +37,7 @@ int ed25519m4_sign_segments(uint8_t signature[64], const ed25519m4_keypair *key,
     return status;
 }
 
-int ed25519m4_sign(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
+EM4_BY_NAME int ed25519m4_sign(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
                    size_t length) {
     const ed25519m4_segment segment = {message, length};
     return ed25519m4_sign_segments(signature, key, &segment, 1);
@@ -57,13 +57,13 @@ static int sign_variant(uint8_t signature[64], const ed25519m4_keypair *key, uin
     return status;
 }
 
-int ed25519m4_sign_ctx(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
+EM4_BY_NAME int ed25519m4_sign_ctx(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
                        size_t length, const uint8_t *context, size_t context_length) {
     return sign_variant(signature, key, ED25519M4_CTX, (ed25519m4_segment){context, context_length},
                         (ed25519m4_segment){message, length});
 }
 
-int ed25519m4_sign_ph(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t digest[64],
+EM4_BY_NAME int ed25519m4_sign_ph(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t digest[64],
                       const uint8_t *context, size_t context_length) {
     return sign_variant(signature, key, ED25519M4_PH_DIGEST,
                         (ed25519m4_segment){context, context_length},

@@ -19,7 +19,7 @@ static void protected_tier(volatile em4_tier *tier) {
 
 /* The context's length comes on the stack. It is volatile so that each of its copies is read from
  * there. */
-int ed25519m4_sign_init_protected(ed25519m4_signer *signer, const ed25519m4_keypair *key,
+EM4_BY_NAME int ed25519m4_sign_init_protected(ed25519m4_signer *signer, const ed25519m4_keypair *key,
                                   uint32_t variant, const uint8_t *context,
                                   volatile size_t context_length,
                                   const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
@@ -56,7 +56,7 @@ EM4_ALWAYS_INLINE void feed_message(ed25519m4_signer *signer, em4_message_pass *
                           pass->length - ~pass->inverted_end);
 }
 
-int ed25519m4_sign_protected(uint8_t signature[64], const ed25519m4_keypair *key,
+EM4_BY_NAME int ed25519m4_sign_protected(uint8_t signature[64], const ed25519m4_keypair *key,
                              const uint8_t *message, size_t length,
                              const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     EM4_FORGET_REGISTERS();

@@ -30,7 +30,7 @@ static int is_open(const em4_signer *state) {
     return state->pass == FIRST_PASS || state->pass == SECOND_PASS;
 }
 
-void ed25519m4_wipe_signer(ed25519m4_signer *signer) {
+EM4_BY_NAME void ed25519m4_wipe_signer(ed25519m4_signer *signer) {
     em4_bytes_clear(signer, sizeof *signer);
 }
 
@@ -87,7 +87,7 @@ static void plain_tier(volatile em4_tier *tier) {
     tier->frames = EM4_SIGN_FRAMES;
 }
 
-int ed25519m4_sign_init(ed25519m4_signer *signer, const ed25519m4_keypair *key, uint32_t variant,
+EM4_BY_NAME int ed25519m4_sign_init(ed25519m4_signer *signer, const ed25519m4_keypair *key, uint32_t variant,
                         const uint8_t *context, size_t context_length) {
     em4_signer_setup setup = {variant, context, context_length, plain_tier, NULL};
     return em4_signer_init(signer, key, variant, context, context_length, &setup);
@@ -100,7 +100,7 @@ EM4_OWN_FRAME static void absorb(em4_signer *state, const uint8_t *message, size
     }
 }
 
-void ed25519m4_sign_update(ed25519m4_signer *signer, const uint8_t *message, size_t length) {
+EM4_BY_NAME void ed25519m4_sign_update(ed25519m4_signer *signer, const uint8_t *message, size_t length) {
     EM4_FORGET_REGISTERS();
     em4_signer *state = em4_signer_state(signer);
     if (!is_open(state)) {
@@ -153,7 +153,7 @@ EM4_OWN_FRAME static int turn(em4_signer *state) {
     return start_second_pass(state);
 }
 
-int ed25519m4_sign_rewind(ed25519m4_signer *signer) {
+EM4_BY_NAME int ed25519m4_sign_rewind(ed25519m4_signer *signer) {
     EM4_FORGET_REGISTERS();
     em4_signer *state = em4_signer_state(signer);
     int status = turn(state);
@@ -200,7 +200,7 @@ EM4_OWN_FRAME static void release(uint8_t *volatile signature, em4_signer *state
 EM4_OWN_FRAME static void refuse_if_wiped(em4_guard *guard) {
     uint32_t commitment[8];
     em4_words_load(commitment, guard->output, 8);
-    if (!em4_guard_status(guard) && em4_words_are_zero(commitment)) {
+    if (!em4_guard_status(guard) && EM4_PUBLIC(fault_was_found, em4_words_are_zero(commitment))) {
         em4_guard_refuse(guard, guard->output, 64, ED25519M4_ERROR_FAULT);
     }
 }
@@ -218,7 +218,7 @@ void em4_signer_release(uint8_t *volatile signature, ed25519m4_signer *signer,
     em4_wipe_frames(EM4_STEP_FRAMES);
 }
 
-int ed25519m4_sign_final(uint8_t signature[64], ed25519m4_signer *signer,
+EM4_BY_NAME int ed25519m4_sign_final(uint8_t signature[64], ed25519m4_signer *signer,
                          const ed25519m4_keypair *key) {
     EM4_FORGET_REGISTERS();
     ed25519m4_keypair spare;

@@ -140,7 +140,7 @@ EM4_OWN_FRAME static int answer(em4_signing *signing, const uint32_t challenge[8
                                 const uint8_t *entropy) {
     em4_keypair pair;
     if (em4_keypair_open(&pair, key) ||
-        em4_bytes_differ(pair.public_key, signing->public_key, 32)) {
+        EM4_PUBLIC(key_pair_is_another, em4_bytes_differ(pair.public_key, signing->public_key, 32))) {
         return ED25519M4_ERROR_PUBLIC_KEY;
     }
     respond(signing->nonce, challenge, &pair.scalar, signing->nonce, entropy);
@@ -152,8 +152,8 @@ int em4_signing_finish(em4_signing *signing, const ed25519m4_keypair *key, em4_r
                        const uint8_t *entropy) {
     uint32_t challenge[8];
     em4_checksum_finish(&signing->checksum);
-    if (em4_bytes_differ(signing->first_checksum, signing->checksum.polynomial.value,
-                         sizeof signing->first_checksum)) {
+    const uint32_t differs = em4_bytes_differ(signing->first_checksum, signing->checksum.polynomial.value, sizeof signing->first_checksum);
+    if (EM4_PUBLIC(message_has_changed, differs)) {
         return ED25519M4_ERROR_MESSAGE;
     }
     em4_finish_scalar(challenge, &signing->hash);

@@ -30,7 +30,7 @@ static void start(ed25519m4_verifier *verifier, const uint8_t signature[64],
     ed25519m4_sha512_init(&verifier->prehash);
 }
 
-void ed25519m4_verify_init(ed25519m4_verifier *verifier, const uint8_t signature[64],
+EM4_BY_NAME void ed25519m4_verify_init(ed25519m4_verifier *verifier, const uint8_t signature[64],
                            const uint8_t public_key[32]) {
     start(verifier, signature, public_key, ED25519M4_PLAIN, NULL);
 }
@@ -43,7 +43,7 @@ static int wipe(ed25519m4_verifier *verifier, int status) {
     return status;
 }
 
-int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier, const uint8_t signature[64],
+EM4_BY_NAME int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier, const uint8_t signature[64],
                                   const uint8_t public_key[32], uint32_t variant,
                                   const uint8_t *context, size_t context_length) {
     em4_domain domain;
@@ -55,7 +55,7 @@ int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier, const uint8_t si
     return 0;
 }
 
-void ed25519m4_verify_update(ed25519m4_verifier *verifier, const uint8_t *message, size_t length) {
+EM4_BY_NAME void ed25519m4_verify_update(ed25519m4_verifier *verifier, const uint8_t *message, size_t length) {
     const int prehashed = em4_is_prehashed(verifier->variant);
     verifier->verdict = 0; /* a verdict does not cover what comes after it */
     em4_sha512_absorb(prehashed ? &verifier->prehash : &verifier->hash, message, length);
@@ -71,7 +71,7 @@ static int finish_challenge(uint32_t k[8], ed25519m4_verifier *verifier) {
     return status;
 }
 
-int ed25519m4_verify_final(ed25519m4_verifier *verifier) {
+EM4_BY_NAME int ed25519m4_verify_final(ed25519m4_verifier *verifier) {
     uint32_t k[8];
     int status = finish_challenge(k, verifier);
     if (!status) {
@@ -81,7 +81,7 @@ int ed25519m4_verify_final(ed25519m4_verifier *verifier) {
     return wipe(verifier, status);
 }
 
-int ed25519m4_verify_final_prepared(ed25519m4_verifier *verifier,
+EM4_BY_NAME int ed25519m4_verify_final_prepared(ed25519m4_verifier *verifier,
                                     const ed25519m4_prepared_key *key) {
     uint32_t k[8];
     int status = finish_challenge(k, verifier);
@@ -114,7 +114,7 @@ EM4_OWN_FRAME static void plain_challenge(claim *it, const uint8_t *message, siz
     em4_finish_scalar(it->k, &hash);
 }
 
-int ed25519m4_verify(const uint8_t signature[64], const uint8_t public_key[32],
+EM4_BY_NAME int ed25519m4_verify(const uint8_t signature[64], const uint8_t public_key[32],
                      const uint8_t *message, size_t length) {
     claim it;
     it.signature = signature;
@@ -123,7 +123,7 @@ int ed25519m4_verify(const uint8_t signature[64], const uint8_t public_key[32],
     return em4_verify_reduced(it.commitment, it.signature + 32, it.public_key, it.k);
 }
 
-int ed25519m4_verify_prepared(const uint8_t signature[64], const ed25519m4_prepared_key *key,
+EM4_BY_NAME int ed25519m4_verify_prepared(const uint8_t signature[64], const ed25519m4_prepared_key *key,
                               const uint8_t *message, size_t length) {
     claim it;
     it.signature = signature;
@@ -154,7 +154,7 @@ static int verify_variant(const uint8_t signature[64], const uint8_t public_key[
     return status ? status : em4_verify_reduced(it.commitment, signature + 32, public_key, it.k);
 }
 
-int ed25519m4_verify_ctx(const uint8_t signature[64], const uint8_t public_key[32],
+EM4_BY_NAME int ed25519m4_verify_ctx(const uint8_t signature[64], const uint8_t public_key[32],
                          const uint8_t *message, size_t length, const uint8_t *context,
                          size_t context_length) {
     return verify_variant(signature, public_key, ED25519M4_CTX,
@@ -162,7 +162,7 @@ int ed25519m4_verify_ctx(const uint8_t signature[64], const uint8_t public_key[3
                           (ed25519m4_segment){message, length});
 }
 
-int ed25519m4_verify_ph(const uint8_t signature[64], const uint8_t public_key[32],
+EM4_BY_NAME int ed25519m4_verify_ph(const uint8_t signature[64], const uint8_t public_key[32],
                         const uint8_t digest[64], const uint8_t *context, size_t context_length) {
     return verify_variant(signature, public_key, ED25519M4_PH_DIGEST,
                           (ed25519m4_segment){context, context_length},

@@ -10,7 +10,7 @@
 #define FIRST_HALF 0x0f0f0f0fu
 #define SECOND_HALF (~FIRST_HALF)
 
-ed25519m4_verdict ed25519m4_verify_protected(const uint8_t signature[64],
+EM4_BY_NAME ed25519m4_verdict ed25519m4_verify_protected(const uint8_t signature[64],
                                              const uint8_t public_key[32], const uint8_t *message,
                                              size_t length) {
     volatile struct {
@@ -38,7 +38,7 @@ static uint32_t take_verdict(volatile ed25519m4_verifier *verifier) {
     return word;
 }
 
-ed25519m4_verdict ed25519m4_verdict_protected(ed25519m4_verifier *first,
+EM4_BY_NAME ed25519m4_verdict ed25519m4_verdict_protected(ed25519m4_verifier *first,
                                               ed25519m4_verifier *second) {
     uint32_t half = take_verdict(first) & FIRST_HALF;
     return (ed25519m4_verdict){half | (take_verdict(second) & SECOND_HALF)};

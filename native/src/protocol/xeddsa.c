@@ -41,7 +41,7 @@ static int calculate_key_pair(em4_keypair *pair, const uint8_t secret[32]) {
     uint32_t *a = pair->scalar.masked;
     em4_bytes_clear(pair, sizeof *pair);
     em4_load_x25519_secret(a, secret);
-    if (em4_words_are_zero(a)) {
+    if (EM4_PUBLIC(x25519_secret_is_wiped, em4_words_are_zero(a))) {
         return ED25519M4_ERROR_PUBLIC_KEY;
     }
     em4_encode_base_multiple(pair->public_key, a);
@@ -92,7 +92,7 @@ EM4_OWN_FRAME static int run_steps(uint8_t signature[64], const uint8_t secret[3
     return status;
 }
 
-int ed25519m4_xeddsa_sign(uint8_t signature[64], const uint8_t x25519_secret[32],
+EM4_BY_NAME int ed25519m4_xeddsa_sign(uint8_t signature[64], const uint8_t x25519_secret[32],
                           const uint8_t *message, size_t length, const uint8_t random[64]) {
     const ed25519m4_segment whole = {message, length};
     int status = run_steps(signature, x25519_secret, &whole, random);
@@ -117,7 +117,7 @@ EM4_OWN_FRAME static uint32_t convert_mont(uint8_t public_key[32], const uint8_t
 
 /* Signal's own apps never negate the scalar. They put the sign bit of A in the top bit of S, which
  * is otherwise 0. The challenge hashes A with that bit, so nobody can flip it in a signature. */
-int ed25519m4_xeddsa_verify(const uint8_t signature[64], const uint8_t x25519_public_key[32],
+EM4_BY_NAME int ed25519m4_xeddsa_verify(const uint8_t signature[64], const uint8_t x25519_public_key[32],
                             const uint8_t *message, size_t length) {
     uint8_t public_key[32], plain_signature[64];
     if (!convert_mont(public_key, x25519_public_key)) {

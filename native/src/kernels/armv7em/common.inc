@@ -62,6 +62,7 @@ em4_assembly_flags:
     .type \name, %function
     .thumb_func
 \name:
+$t.em4_assembly.\name:                  /* see em4_description.h */
     BEGIN_UNWIND
 .endm
 

@@ -113,12 +113,12 @@ EM4_INLINE_FOR_SPEED uint32_t comb(em4_point *out, const uint32_t *table, const 
     return tally;
 }
 
-void em4_point_comb(em4_point *out, const uint32_t *table, const uint32_t *digits) {
+EM4_BY_NAME void em4_point_comb(em4_point *out, const uint32_t *table, const uint32_t *digits) {
     comb(out, table, digits, NULL, ED25519M4_COMB_BLOCKS, ED25519M4_COMB_TEETH,
          ED25519M4_COMB_SPACING);
 }
 
-uint32_t em4_point_comb_protected(em4_point *out, const uint32_t *table, const uint32_t *digits,
+EM4_BY_NAME uint32_t em4_point_comb_protected(em4_point *out, const uint32_t *table, const uint32_t *digits,
                                   const em4_fe *lambda) {
     em4_limbs factor;
     if (ED25519M4_RANDOMIZATION) {

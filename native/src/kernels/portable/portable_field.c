@@ -23,7 +23,7 @@ DEFINE_KERNEL(em4_fe_mul, em4_limbs_mul)
 #endif
 
 #if EM4_FE_SQUARE_FROM == EM4_PORTABLE
-void em4_fe_square(em4_fe *out, const em4_fe *a, uint32_t times) {
+EM4_BY_NAME void em4_fe_square(em4_fe *out, const em4_fe *a, uint32_t times) {
     em4_limbs x;
     em4_limbs_load(&x, a);
     do {
@@ -45,7 +45,7 @@ static void add_to_low_bits(em4_fe *out, const em4_fe *a, uint32_t addend) {
     }
 }
 
-void em4_fe_freeze(em4_fe *out, const em4_fe *a) {
+EM4_BY_NAME void em4_fe_freeze(em4_fe *out, const em4_fe *a) {
     /* Let x be a with its bit 255 replaced by 19, so x = a mod p and x <= p + 18. Then x >= p
      * exactly if x + 19 reaches 2^255, and in that case x - p is x + 19 without that bit. */
     em4_fe raised;

@@ -108,7 +108,7 @@ static void adjust(number *x, uint32_t negate, uint32_t add) {
     x->digit[DIGITS - 1] = (int32_t)(last + (P_HIGH & add)) + sum;
 }
 
-void em4_fe_invert_divsteps(em4_fe *out, const em4_fe *a) {
+EM4_BY_NAME void em4_fe_invert_divsteps(em4_fe *out, const em4_fe *a) {
     number f = {{0}}, g, d = {{0}}, e = {{1}}, next;
     uint32_t level = (uint32_t)-1;
 

@@ -43,7 +43,7 @@ EM4_INLINE_FOR_SPEED void step(rungs *r, const em4_limbs *u) {
     em4_limbs_mul(&r->z2, &c, &d);
 }
 
-uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start, const uint32_t *k,
+EM4_BY_NAME uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start, const uint32_t *k,
                     uint32_t bits) {
     rungs r;
     em4_limbs u;

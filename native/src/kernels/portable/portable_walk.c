@@ -4,7 +4,7 @@
 #if EM4_WALK_FROM == EM4_PORTABLE
 #include "formulas.h"
 
-void em4_point_walk_vartime(em4_point *point, const uint16_t *steps, size_t count,
+EM4_BY_NAME void em4_point_walk_vartime(em4_point *point, const uint16_t *steps, size_t count,
                             const em4_affine_entry base_table[], const void *key_table) {
     em4_limb_point total;
     em4_limbs_load(&total.e, &point->e);

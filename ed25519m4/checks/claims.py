@@ -1,0 +1,179 @@
+"""Runs every check on one image, with a row of results for each claim of the README."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from enum import Enum
+from importlib.util import find_spec
+from pathlib import Path
+
+from ed25519m4.backends.boot_rom import needs_boot_rom
+from ed25519m4.backends.unicorn import UnicornBackend, image_of
+from ed25519m4.build import Build
+from ed25519m4.calls.table import CALLS
+from ed25519m4.checks import fuzz
+from ed25519m4.checks.glitch import campaign as faults
+from ed25519m4.checks.glitch.targets import protected_targets
+from ed25519m4.checks.leakage import constant_time
+from ed25519m4.checks.leakage.targets import TARGETS
+from ed25519m4.errors import Error, MissingToolError
+from ed25519m4.image.description import description_of, has_function
+
+# What one run spends. The commands of the single checks go as far as they are asked to.
+FUZZ_SECONDS = 10.0
+PROOF_SECONDS = 300.0  # for each routine
+GLITCH_SECONDS_A_CALL, MOST_GLITCH_SECONDS = 10.0, 40.0
+TRACES, FEWEST_TRACES = 2048, 512
+SAMPLES = 1 << 31  # in all the traces of a call; a slow core gets fewer traces
+
+
+class Result(Enum):
+    PASSED = "passed"
+    FAILED = "FAILED"
+    NOT_RUN = "COULD NOT RUN"
+    NOT_APPLICABLE = "does not apply"
+
+
+@dataclass(frozen=True)
+class Row:
+    """`summary` says what was done, or why nothing was. `command` goes further, or shows more."""
+
+    claim: str
+    command: str
+    result: Result
+    summary: str
+    findings: list[str] = field(default_factory=list)
+
+
+_Outcome = tuple[Result, str, list[str]]
+
+
+def _judged(summary: str, findings: list[str]) -> _Outcome:
+    return Result.FAILED if findings else Result.PASSED, summary, findings
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _require_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise MissingToolError(f"it needs an extra: pip install 'ed25519m4[{extra}]'")
+
+
+def _unless_interrupted(is_interrupted: bool) -> None:
+    if is_interrupted:
+        raise KeyboardInterrupt
+
+
+class Claims:
+    """Mismatches are saved in the folder `cases`."""
+
+    def __init__(self, build: Build, executor: Executor, jobs: int, seed: int, cases: Path) -> None:
+        self._build, self._seed, self._cases = build, seed, cases
+        self._executor, self._jobs = executor, jobs
+        self._image = image_of(build)
+        self._description = description_of(self._image)
+        self.calls = [x.function for x in CALLS.values() if has_function(self._image, x.function)]
+
+    def _correct(self) -> _Outcome:
+        campaign = fuzz.Campaign(("unicorn",), self._build, self._seed)
+        report = fuzz.fuzz(campaign, seconds=FUZZ_SECONDS, executor=self._executor, jobs=self._jobs)
+        _unless_interrupted(report.interrupted)
+        findings = [
+            f"{x.explain()}\nReplay it with: {x.replay_command(self._cases)}"
+            for x in report.mismatches.values()
+        ]
+        if not findings and (left_out := [x for x in self.calls if x not in report.called]):
+            raise Error(f"the image lacks the calls that come before {', '.join(left_out)}")
+        total = _counted(report.comparisons.total(), "comparison")
+        return _judged(f"{total} with libsodium or the reference", findings)
+
+    def _proved(self) -> _Outcome:
+        if not self._description.is_ours:
+            return Result.NOT_APPLICABLE, "the proofs are about this library's own assembly", []
+        _require_extra("prove", "z3", "flint")
+        from ed25519m4.checks.prove.campaign import NothingToProveError, Subject, prove
+
+        subject = Subject(self._build)
+        try:
+            proofs = subject.proofs()
+        except NothingToProveError:
+            return Result.NOT_APPLICABLE, "the image has no kernel in assembly, only C", []
+        report = prove(subject, proofs, self._executor, self._jobs, PROOF_SECONDS)
+        _unless_interrupted(report.interrupted)
+        findings = [
+            f"{x.routine}: not proved at {subject.line(x.address)}: that {x.failed}"
+            for x in report.failures
+        ]
+        proved = sum(map(report.is_proved, proofs))
+        return _judged(f"{proved} of {_counted(len(proofs), 'proof')} hold", findings)
+
+    def _constant_time(self) -> _Outcome:
+        backend = UnicornBackend(self._build)
+        if not (calls := constant_time.calls_of(backend)):
+            return Result.NOT_APPLICABLE, "no call of the image takes a secret", []
+        checker = constant_time.Checker(backend, seed=self._seed)
+        verdicts = list(checker.verdicts(calls))
+        unreached = sum(map(len, checker.unreached().values()))
+        summary = (
+            f"{_counted(len(calls), 'call')}; {_counted(unreached, 'instruction')} not reached"
+        )
+        if any(verdict.table_reads for verdict in verdicts):
+            summary += "; secrets index a table, so the data cache must be off"
+        if needs_boot_rom(self._image):
+            summary += "; with a stand-in for the boot ROM's memcpy"
+        return _judged(summary, [f"{x.call}: {leak}" for x in verdicts for leak in x.leaks])
+
+    def _power(self) -> _Outcome:
+        # The first call that is not a refresh is the one that makes a target protected.
+        own = {name: x.calls[x.takes_keypair][0] for name, x in TARGETS.items()}
+        chosen = [x for x in TARGETS if own[x] in self.calls and TARGETS[x].call in self.calls]
+        if not chosen or not self._description.is_ours:
+            return Result.NOT_APPLICABLE, "no protected call of the image takes a secret", []
+        _require_extra("leakage", "numpy")
+        from ed25519m4.checks.leakage.campaign import Campaign, assess, trace_length
+
+        parts: list[str] = []
+        findings: list[str] = []
+        for name in chosen:
+            fitting = SAMPLES // trace_length(Campaign(name, self._build)) // 256 * 256
+            traces = max(FEWEST_TRACES, min(TRACES, fitting))
+            campaign = Campaign(name, self._build, traces, self._seed)
+            result = assess(campaign, self._executor, jobs=self._jobs)
+            parts.append(f"{name} {traces:,}")
+            findings += (
+                f"{name}: |t| is {x.t} in {' > '.join(x.stack)} ({x.line})" for x in result.peaks
+            )
+        return _judged(f"simulated traces: {', '.join(parts)}", findings)
+
+    def _faults(self) -> _Outcome:
+        calls = protected_targets(self._image) if self._description.is_ours else ()
+        if not calls:
+            return Result.NOT_APPLICABLE, "the image has no protected call", []
+        seconds = min(MOST_GLITCH_SECONDS, GLITCH_SECONDS_A_CALL * len(calls))
+        campaign = faults.Campaign(self._build, calls, seconds=seconds, seed=self._seed)
+        report = faults.glitch(campaign, self._executor, jobs=self._jobs)
+        _unless_interrupted(report.interrupted)
+        findings = [
+            f"{call.call}: {x.line} ({x.function}): {x.gain}, with --replay {x.example}"
+            for call in report.calls
+            for x in call.in_source_order()
+        ]
+        total = _counted(report.total("faults"), "simulated fault")
+        return _judged(f"{total} in {_counted(len(calls), 'call')}", findings)
+
+    def rows(self, starting: Callable[[str], object] = lambda claim: None) -> Iterator[Row]:
+        """A check that cannot run gives a row that says why, and the others still run."""
+        for claim, command, check in (
+            ("Correct", "fuzz", self._correct),
+            ("Proved", "prove", self._proved),
+            ("Constant time", "leakage", self._constant_time),
+            ("Power", "leakage --tvla", self._power),
+            ("Faults", "glitch", self._faults),
+        ):
+            starting(claim)
+            try:
+                yield Row(claim, command, *check())
+            except Error as error:
+                yield Row(claim, command, Result.NOT_RUN, str(error))

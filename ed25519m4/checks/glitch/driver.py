@@ -1,0 +1,136 @@
+"""Gives an image a caller: a target's few lines of C, compiled and linked beside it."""
+
+from functools import cache
+
+from ed25519m4.backends.machine import RETURN, memory_of
+from ed25519m4.backends.unicorn import image_of
+from ed25519m4.build import NATIVE, Build
+from ed25519m4.build.firmware import Firmware, harness_files
+from ed25519m4.build.program import library_flags, library_sources
+from ed25519m4.build.toolchain import cross_toolchain, toolchain_of
+from ed25519m4.checks.glitch.boot import HEADER_BYTES
+from ed25519m4.checks.glitch.forgeries import OWNER
+from ed25519m4.checks.glitch.rig import RAM, SLOT, SLOT_BYTES, Program
+from ed25519m4.checks.glitch.targets import Target
+from ed25519m4.checks.glitch.variants import HEAD_BYTES, TAIL_BYTES
+from ed25519m4.image import Image
+from ed25519m4.tables.prepared import prepared_key_source
+
+# The functions that stand for a board, in an example's image.
+BOARD_FUNCTIONS = ("board_print", "board_exit")
+
+_ENTRY, _CODE = "glitch_call", RETURN + 0x10_0000
+_VARIABLES = {
+    "key": "ed25519m4_keypair key",
+    "seed": "uint8_t seed[32]",
+    "entropy": "uint8_t entropy[ED25519M4_ENTROPY_BYTES]",
+    "public_key": "uint8_t public_key[32]",
+    "signature": "uint8_t signature[64]",
+    "message": "uint8_t message[256]",
+    "message_length": "size_t message_length",
+    "context": "uint8_t context[32]",
+    "context_length": "size_t context_length",
+    "peer": "uint8_t peer[32]",
+    "shared": "uint8_t shared[32]",
+}
+_PREAMBLE = f"""
+#include "ed25519m4.h"
+
+/* Gives the message to an update call: in three pieces, if it is long enough. */
+#define FEED(update, state, length) \\
+    if (length < {HEAD_BYTES + TAIL_BYTES}) {{ \\
+        update(state, message, length); \\
+    }} else {{ \\
+        update(state, message, {HEAD_BYTES}); \\
+        update(state, message + {HEAD_BYTES}, length - {HEAD_BYTES + TAIL_BYTES}); \\
+        update(state, message + length - {TAIL_BYTES}, {TAIL_BYTES}); \\
+    }}
+
+#define FILL_SIGNATURE(byte) \\
+    for (int i = 0; i < 64; i++) ((volatile uint8_t *)signature)[i] = byte
+
+/* A caller that meets an error before the last call releases no signature. */
+#define CHECK(call) \\
+    if (call) {{ \\
+        FILL_SIGNATURE(0); \\
+        return -1; \\
+    }}
+
+extern const ed25519m4_prepared_key boot_key;
+"""
+_LAYOUT = f"""
+SECTIONS {{
+    .text {_CODE:#x} : {{ *(.text .text.* .rodata .rodata.*) }}
+    .bss {RAM:#x} (NOLOAD) : {{ *(.bss .bss.* COMMON) }}
+    /DISCARD/ : {{ *(.ARM.exidx* .ARM.extab*) }}
+}}
+"""
+# An example gets a console that prints nothing, and its exit ends the run.
+_BOARD = f"""
+#include "board.h"
+__attribute__((noinline)) void board_print(const char *text) {{ __asm__("" : : "r"(text)); }}
+__attribute__((noinline)) void board_exit(int status) {{
+    for (;;) ((void (*)(int)){RETURN | 1})(status);
+}}
+"""
+_SLOT_FLAGS = [
+    f"-DSLOT_OFFSET={SLOT_BYTES}",
+    f"-DSLOT_SIZE={SLOT_BYTES}",
+    f"-DHEADER_SIZE={HEADER_BYTES}",
+]
+
+
+@cache
+def _prepared_key() -> dict[str, bytes]:
+    return {"harness/boot_key.c": prepared_key_source(OWNER.public_key, "boot_key").encode()}
+
+
+def _caller(image: Image, build: Build, target: Target) -> Image:
+    """It calls the library through registers, as that may lie anywhere."""
+    lines = [_PREAMBLE, *(f"{declared};" for declared in _VARIABLES.values())]
+    if overlap := target.overlap:
+        lines.append(f"#define {overlap.output} ((uint8_t *)&{overlap.input} + {overlap.offset})")
+    lines += [target.functions, f"uint32_t {_ENTRY}(void) {{ {target.code} }}"]
+    files = {
+        "include/ed25519m4.h": (NATIVE / "include/ed25519m4.h").read_bytes(),
+        "caller.c": "\n".join(lines).encode(),
+        **(_prepared_key() if "boot_key" in target.code + target.functions else {}),
+    }
+    toolchain = cross_toolchain(build.compiler, build.cpu, use_fpu=False)
+    firmware = Firmware(toolchain, files, ["-O2", "-Iinclude", "-mlong-calls"])
+    calls = "".join(f"{name} = {image.symbols[name]:#x};\n" for name in target.calls)
+    return firmware.link([_ENTRY, *_VARIABLES], scripts=(), layout=_LAYOUT + calls)
+
+
+def _example(build: Build, name: str) -> Image:
+    path = f"examples/{name}"
+    edited = (build.source or NATIVE) / path
+    files = {**library_sources(build), **harness_files("board.h"), **_prepared_key()}
+    files |= {path: (edited if edited.exists() else NATIVE / path).read_bytes()}
+    files["harness/glitch_board.c"] = _BOARD.encode()
+    flags = [*library_flags(build), "-Iharness", *_SLOT_FLAGS, *build.flags]
+    start = f"board_flash_start = {SLOT - SLOT_BYTES};\n"
+    return Firmware(toolchain_of(build), files, flags).link(["board_main"], layout=start)
+
+
+def program_of(build: Build, target: Target) -> tuple[Image, Program]:
+    """The image that the faults strike, and the whole program."""
+    image = _example(build, target.example) if target.example else image_of(build)
+    memory, uses_fpu = tuple(memory_of(image)), bool(build.profile.fpu_registers)
+    if target.example:
+        entry = image.symbols["board_main"]
+        return image, Program(build.cpu, memory, image.it_states, entry, {}, None, uses_fpu)
+    caller = _caller(image, build, target)
+    places = {name: caller.symbols[name] - RAM for name in _VARIABLES}
+    if overlap := target.overlap:
+        places[overlap.output] = places[overlap.input] + overlap.offset
+    variables = {name: range(at, at + caller.sizes[name]) for name, at in places.items()}
+    code = caller.regions[0]
+    functions = [x.name for x in caller.symbol_table if x.is_function]
+    calls = (at for name in functions for at in caller.instruction_addresses(name))
+    doors = {at + x.size for at in calls if (x := caller.instruction_at(at)).name in ("bl", "blx")}
+    doors |= {caller.symbols[name] & ~1 for name in functions}
+    return image, Program(
+        *(build.cpu, (*memory, code), image.it_states, caller.symbols[_ENTRY], variables),
+        *(target.good, uses_fpu, range(code.start, code.stop), frozenset(doors)),
+    )

@@ -1,0 +1,91 @@
+#include "trace.h"
+
+#include <unicorn/unicorn.h>
+
+#define PC ((uint64_t)1 << 15)
+
+static uint32_t address_of(void *engine, const struct transfer *transfer) {
+    uint32_t base, index = 0;
+    uc_reg_read(engine, transfer->base, &base);
+    if (transfer->index) {
+        uc_reg_read(engine, transfer->index, &index);
+    }
+    return base + (index << transfer->shift) + (uint32_t)transfer->offset;
+}
+
+static const struct shadow *shadow_of(const struct tracer *tracer, uint32_t address) {
+    for (uint32_t i = 0; i < tracer->shadow_count; i++) {
+        if (span_holds(tracer->shadows[i].span, address)) {
+            return &tracer->shadows[i];
+        }
+    }
+    return NULL;
+}
+
+/* Passes marks between registers and memory. What a marked address loads is marked too. */
+static uint64_t transferred(struct tracer *tracer, const struct transfer *transfer,
+                            uint32_t address, uint64_t marks, int has_marked_address) {
+    const struct shadow *shadow = transfer->base ? shadow_of(tracer, address) : NULL;
+    uint32_t at = shadow ? address - shadow->span.start : 0;
+    for (uint32_t i = 0; i < transfer->count; i++) {
+        const uint64_t bit = (uint64_t)1 << transfer->moved[i];
+        int is_marked = has_marked_address || (transfer->is_store && marks & bit);
+        for (uint32_t n = 0; shadow && n < transfer->width && at < shadow->span.size; n++, at++) {
+            if (!transfer->is_store) {
+                is_marked |= shadow->marks[at];
+            } else if ((shadow->marks[at] = (uint8_t)is_marked) && shadow->writers) {
+                shadow->writers[at] = tracer->last;
+            }
+        }
+        if (!transfer->is_store) {
+            marks = is_marked ? marks | bit : marks & ~bit;
+        }
+    }
+    return marks;
+}
+
+/* Returns the instruction's findings. */
+static uint8_t follow_marks(struct tracer *tracer, const struct rule *rule, uint32_t address) {
+    uint64_t marks = tracer->marks & ~rule->published;
+    const int reads_mark = (marks & rule->reads) != 0;
+    uint8_t found = (marks & rule->tested ? FOUND_FLOW : 0);
+    found |= marks & rule->timed ? FOUND_OPERAND : 0;
+    if (rule->transfer.count) {
+        const int in_table =
+            span_holds(tracer->tables[0], address) || span_holds(tracer->tables[1], address);
+        found |= !reads_mark ? 0 : in_table ? FOUND_TABLE : FOUND_ADDRESS;
+        marks = transferred(tracer, &rule->transfer, address, marks, reads_mark);
+    } else {
+        marks = reads_mark ? marks | rule->writes | rule->may_write : marks & ~rule->writes;
+    }
+    tracer->marks = marks & ~PC;
+    return marks & PC ? found | FOUND_FLOW : found;
+}
+
+void tracer_on_instruction(void *engine, uint64_t pc, uint32_t size, struct tracer *tracer) {
+    (void)size;
+    if (tracer->is_misaligned) {
+        uc_emu_stop(engine); /* within an IT block, Unicorn takes no notice of the first request */
+        return;
+    }
+    const uint32_t halfword = halfword_at(&tracer->code, (uint32_t)pc);
+    const uint32_t ahead = ((uint32_t)pc - tracer->last) / 2;
+    tracer->successors[tracer->last_halfword] |= 1u << (ahead <= NEAR_HALFWORDS ? ahead : 0);
+    tracer->last = (uint32_t)pc;
+    tracer->last_halfword = halfword;
+
+    struct rule *rule = &tracer->rules[halfword];
+    if (!rule->is_known) {
+        tracer->make_rule((uint32_t)pc, rule);
+    }
+    const struct transfer *transfer = &rule->transfer;
+    const int needs_address = transfer->misaligned || (tracer->shadow_count && transfer->base);
+    const uint32_t address = needs_address ? address_of(engine, transfer) : 0;
+    if (address & transfer->misaligned) {
+        tracer->is_misaligned = 1;
+        uc_emu_stop(engine);
+    }
+    if (tracer->shadow_count) {
+        tracer->findings[halfword] |= follow_marks(tracer, rule, address);
+    }
+}
