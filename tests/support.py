@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 from ed25519m4.checks.fuzz import OPERATIONS, Campaign, fuzz
-from ed25519m4.checks.leakage.calls import CALLS
 from ed25519m4.checks.leakage.constant_time import check
 
 CHECKOUT = Path(__file__).parents[1]
@@ -34,17 +33,19 @@ def code_blocks(page, language):
 
 
 def assert_agrees(backends, build, rounds=1, seed=0, long=False):
-    """Fuzzes every operation, with the long ones on request, and returns the report."""
+    """Fuzzes all that the backends run, the long operations on request, and returns the report."""
     names = tuple(name for name, operation in OPERATIONS.items() if long or not operation.long)
     report = fuzz(Campaign(tuple(backends), build, seed, names), rounds=rounds)
     assert not report.mismatches, "\n".join(x.explain() for x in report.mismatches.values())
-    assert report.comparisons.keys() == set(names)
+    runnable = {name for name in names if {*backends} & {*OPERATIONS[name].backends}}
+    assert report.comparisons.keys() == runnable
     return report
 
 
-def assert_no_leak(backend, calls=CALLS, count=4):
-    """Runs the constant-time check, and returns its verdicts."""
+def assert_no_leak(backend, calls=None, count=None):
+    """Checks the calls, or all with secrets, for constant time, and returns the verdicts."""
     verdicts = check(backend, calls, count)
+    assert verdicts
     leaks = [f"{verdict.call}: {leak}" for verdict in verdicts for leak in verdict.leaks]
     assert not leaks, "\n".join(leaks)
     return verdicts
