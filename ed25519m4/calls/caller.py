@@ -11,6 +11,7 @@ from ed25519m4.backends.declarations import Parameter, declarations
 OUT = object()  # stands for an output, of the size that its declaration gives
 
 _GUARD = 32
+_ALWAYS_APART = "ed25519m4_signer"  # the header lets it overlap no other argument
 _FILLER = bytes(range(1, 252))
 _DECLARED = declarations()
 _alignment = cache(_DECLARED.ffi.alignof)
@@ -91,7 +92,7 @@ class Caller:
         return [*([] if result is None else [result]), *(content for _, content in written)]
 
     def _lay_out(self, buffers: list[_Buffer], same: Sequence[int], overlap: bool) -> bytearray:
-        outputs = [buffer for buffer in buffers if buffer.content is None]
+        outputs = [b for b in buffers if b.content is None and b.parameter.type != _ALWAYS_APART]
         inputs = [b for b in buffers if b.content and not b.parameter.writable]
         candidates = inputs if overlap else [b for b in buffers if b.index in same]
         output = partner = None
