@@ -1,20 +1,22 @@
 """The injector on tiny programs, where the outcome of each fault can be worked out by hand."""
 
+import json
+import shlex
 from dataclasses import replace
 from random import Random
 
 import pytest
 
-from ed25519m4.backends.machine import STATIC
 from ed25519m4.build import Build
+from ed25519m4.build.cpus import BOARDS
 from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.checks.glitch import plans
 from ed25519m4.checks.glitch.faults import KINDS, Fault, Site, Way, ways_at
-from ed25519m4.checks.glitch.rig import SLOT, Ending, Program, Rig, Step
+from ed25519m4.checks.glitch.rig import RAM, SLOT, Ending, Program, Rig, Step
 from ed25519m4.checks.glitch.subject import Subject
+from ed25519m4.cli import main
 from ed25519m4.errors import EmulationError, Error
-from ed25519m4.listing.thumb import code_of
 
 CRASHED, HUNG, ENTERED, NOT_DUE = Ending.CRASHED, Ending.HUNG, Ending.ENTERED, Ending.NOT_DUE
 ONES = 0xFFFF_FFFF
@@ -27,10 +29,9 @@ class Tiny:
         source = f".syntax unified\n.thumb\n.global main\n.thumb_func\nmain:\n{body}\n udf #0\n"
         toolchain = cross_toolchain("gcc", "cortex-m4", True)
         self.image = Firmware(toolchain, {"tiny.S": source.encode()}, []).link(["main"])
-        flash, code = code_of(self.image)
-        entries, variables = {"main": self.image.symbols["main"]}, {"all": range(16)}
-        self.rig = Rig(Program("cortex-m4", flash, code, bytes(16), entries, variables, None))
-        self.fault_free = self.rig.load([Step("main")])
+        code = tuple(self.image.regions), self.image.it_states, self.image.symbols["main"]
+        self.rig = Rig(Program("cortex-m4", *code, {"all": range(16)}, None))
+        self.fault_free = self.rig.load([Step()])
 
     def fault(self, text):
         label, at, rest = text.partition("@")
@@ -49,8 +50,7 @@ class Tiny:
         }
 
     def ways(self, label, kinds=KINDS):
-        program = self.rig.program
-        return ways_at(program.code, self.image.symbols[label] - program.flash, kinds)
+        return ways_at(self.image, self.image.symbols[label], kinds)
 
 
 def test_skips_take_whole_instructions_of_up_to_ten_bytes():
@@ -94,7 +94,7 @@ def test_a_return_into_the_middle_of_the_caller_is_noticed():
         last: pop {r4, pc}""")
     start, callee = tiny.image.symbols["main"] & ~1, tiny.image.symbols["callee"]
     rig = Rig(replace(tiny.rig.program, caller=range(start, callee), good_status=0))
-    rig.load([Step("main")])
+    rig.load([Step()])
     # Bit 1 takes the return past the movs.
     strays, stays = tiny.fault("callee@1:stored1=bit1"), tiny.fault("last@1:r4=zero")
     outcomes = rig.inject([strays, stays], 10_000)
@@ -104,7 +104,7 @@ def test_a_return_into_the_middle_of_the_caller_is_noticed():
 def test_a_return_into_a_vector_store_crashes():
     """The second half of a backward `bl` can begin one, and Unicorn would run it."""
     tiny = Tiny(f""".p2align 2
-        ldr r1, ={STATIC}
+        ldr r1, ={RAM}
         push {{lr}}
         nop
         call: bl callee
@@ -146,7 +146,7 @@ def test_faults_before_within_and_after_an_it_block(add):
 
 
 def test_a_load_a_store_and_a_return_within_an_it_block():
-    tiny = Tiny(f"""ldr r2, ={STATIC}
+    tiny = Tiny(f"""ldr r2, ={RAM}
            movs r0, #7
            movs r1, #9
            cmp r0, r0
@@ -164,7 +164,7 @@ def test_a_load_a_store_and_a_return_within_an_it_block():
 
 
 def test_each_result_of_an_instruction_can_change():
-    tiny = Tiny(f"""ldr r3, ={STATIC}
+    tiny = Tiny(f"""ldr r3, ={RAM}
            movs r0, #3
            movs r1, #5
         product: umull r0, r1, r0, r1
@@ -210,7 +210,7 @@ def test_wild_runs_end_and_leave_nothing_behind():
            ldr r1, ={SLOT + 1}
            bx r1
         1: d: b 1f
-           ldr r1, ={STATIC + 1}
+           ldr r1, ={RAM + 1}
            bx r1
         1: e: b 1f
            str r0, [r0, #3]
@@ -254,6 +254,26 @@ def test_stopping_early_changes_no_outcome_in_the_library(call):
     outcomes = rig.inject(faults, most_bytes)
     assert outcomes == rig.inject(faults, most_bytes, stop_early=False)
     assert {Ending.SAME, CRASHED} <= {outcome.ending for outcome in outcomes.values()}
+
+
+def test_a_linked_file_is_glitched_wherever_its_code_lies(capsys):
+    """It has one protected call, flash at 0, kernels in RAM, and link-time optimization."""
+    build = Build(flags=("-flto", "-ffunction-sections", "-DED25519M4_KERNEL_SECTION=.RamFunc"))
+    calls = ["ed25519m4_x25519", "ed25519m4_verify_protected"]
+    image = Firmware.of(build, ["board.h", "startup.c", "semihosting.c"]).link(
+        calls, BOARDS["cortex-m4"].scripts, layout="board_main = 0;"
+    )
+
+    def glitched(*words):
+        main(["glitch", "--json", "--jobs", "1", "--visits", "1", "--elf", str(image.path), *words])
+        return json.loads(capsys.readouterr().out)["calls"]
+
+    (call,) = glitched("--scenarios", "empty", "--functions", "ed25519m4_*", "--faults", "skip")
+    assert call["call"] == "verify_protected" and call["faults"] > call["crashes"] > 0
+    (call,) = glitched("--calls", "x25519", "--functions", "em4_ladder", "--faults", "skip")
+    finding = call["findings"][0]
+    assert finding["gain"] == "a wrong output" and finding["addresses"][0] >> 24 == 0x20
+    assert main(shlex.split(finding["replay"])[1:]) == 1
 
 
 def test_a_program_that_crashes_without_a_fault_is_an_error():

@@ -6,13 +6,20 @@ import pytest
 from nacl.bindings import crypto_scalarmult_ed25519_base_noclamp
 
 from ed25519m4.checks.glitch.faults import Fault
-from ed25519m4.checks.glitch.forgeries import OWNER, forgeries
+from ed25519m4.checks.glitch.forgeries import OWNER, forgeries, with_bit
 from ed25519m4.checks.glitch.nonces import signings
-from ed25519m4.checks.glitch.releases import ENTROPY, SEED, exchanges, key_generations, stale
+from ed25519m4.checks.glitch.releases import (
+    ENTROPY,
+    SEED,
+    exchanges,
+    key_generations,
+    key_pair,
+    stale,
+)
 from ed25519m4.checks.glitch.rig import Ending, Outcome
-from ed25519m4.checks.glitch.scenario import SIGN, SIGN_PROTECTED
 from ed25519m4.checks.glitch.variants import VARIANTS
-from ed25519m4.reference import ed25519, scalar
+from ed25519m4.image.decoder import decode
+from ed25519m4.reference import ed25519, keypair, scalar
 from ed25519m4.reference.edwards import BASE, decompress
 from ed25519m4.reference.protected import xor
 from ed25519m4.reference.scalar import L
@@ -23,8 +30,7 @@ FAILURE = 2**32 - 4
 PROGRAM = SimpleNamespace(
     read=lambda outcome: dict(outcome.variables),
     good_status=0,
-    flash=FAULT.address,
-    code=bytes.fromhex("10bd"),  # pop {r4, pc}
+    instruction_at=lambda address: decode(bytes.fromhex("10bd")),  # pop {r4, pc}
 )
 
 
@@ -96,22 +102,16 @@ def test_what_a_call_may_release(scenario, status, shared, gain):
     assert scenario.gain(SimpleNamespace(program=PROGRAM), returned(status, shared=shared)) == gain
 
 
-@pytest.mark.parametrize(
-    ("plain", "protected", "gain"),
-    [
-        ("right", "other", None),
-        ("zeros", "zeros", None),
-        ("other", "other", "a wrong key pair that signs"),
-        ("zeros", "other", "a wrong key pair that signs"),
-        ("other", "zeros", "a wrong key pair that plain signing takes"),
-    ],
-)
-def test_a_key_pair_must_sign_rightly_or_not_at_all(plain, protected, gain):
-    scenario = next(key_generations())
-    signatures = {"right": scenario.signature, "zeros": bytes(64), "other": stale(64)}
-    answers = {SIGN: signatures[plain], SIGN_PROTECTED: signatures[protected]}
-    rig = SimpleNamespace(program=PROGRAM, run=lambda step: returned(signature=answers[step.entry]))
-    assert scenario.gain(rig, returned(key=b"", public_key=scenario.key.public_key)) == gain
+def test_a_key_pair_must_be_the_right_one_or_fail_its_checksum():
+    scenario, rig = next(key_generations()), SimpleNamespace(program=PROGRAM)
+
+    def gain(key):
+        return scenario.gain(rig, returned(key=key, public_key=scenario.key.public_key))
+
+    right, other = key_pair(SEED), key_pair(bytes(32))
+    for harmless in right, bytes(len(right)), with_bit(other, 0):
+        assert gain(harmless) is None
+    assert gain(other) == "a wrong key pair that signs"
 
 
 def usual(prefix, message):
@@ -133,7 +133,7 @@ class Signer:
         return returned(signature=R + scalar.encode(S))
 
     def load(self, steps):
-        self.key, self.message = ed25519.keygen(steps[0].inputs["seed"]), steps[1].inputs["message"]
+        self.key, self.message = keypair.unpack(steps[0].inputs["key"]), steps[0].inputs["message"]
         self.fault_free = self.signed(usual)
         return self.fault_free
 
