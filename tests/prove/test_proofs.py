@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
@@ -11,6 +12,7 @@ import pytest
 from support import DOCS
 
 from ed25519m4.build import NATIVE, Build
+from ed25519m4.build.toolchain import run_tool, toolchain_of
 from ed25519m4.checks.fuzz import Campaign
 from ed25519m4.checks.fuzz.mutants import choose_mutants, hunt, opened
 from ed25519m4.checks.prove import contracts, solver
@@ -140,11 +142,11 @@ def test_a_formula_is_not_proved_without_its_routines(planted, tmp_path, capsys)
 def with_instruction(routine, pattern, encoding):
     """The default code, with the routine's first instruction that matches replaced."""
     subject = subject_of(Build())
-    start = subject.code.symbols[routine]
-    old = next(x for x in subject.assembly if x.address >= start and re.search(pattern, str(x)))
+    start, listed = subject.code.symbols[routine], subject.image.instruction_at
+    at = next(x for x in subject.assembly if x >= start and re.search(pattern, listed(x).text()))
     new = bytes.fromhex(encoding)
-    assert len(new) == len(old.encoding)
-    return subject.code.patched(old.address, new)
+    assert len(new) == listed(at).size
+    return subject.code.patched(at, new)
 
 
 @pytest.mark.parametrize(
@@ -152,11 +154,11 @@ def with_instruction(routine, pattern, encoding):
     [
         ("em4_accumulator_add", "umaal", "b0fbf1f0", "the prover knows the instruction `udiv"),
         ("em4_accumulator_add", "umaal", "e1fb6200", "a form that the prover knows"),  # r0, r0
-        ("em4_accumulator_add", r"\[fp, #0x1c", "dbf820e0", "within the frame or an operand"),
-        ("em4_accumulator_add", r"\[fp, #0x1c", "cbf81ce0", "it does not write to [r11]"),
-        ("em4_accumulator_add", r"\[fp, #0x1c", "4df804ec", "within the frame"),  # below sp
-        ("em4_accumulator_add", r"\[fp, #0x1c", "c0f80000", "within the frame or an operand"),
-        ("em4_accumulator_add", r"\[fp, #0x1c", "cdf82000", "it keeps [sp + 32]"),
+        ("em4_accumulator_add", r"\[r11, #0x1c", "dbf820e0", "within the frame or an operand"),
+        ("em4_accumulator_add", r"\[r11, #0x1c", "cbf81ce0", "it does not write to [r11]"),
+        ("em4_accumulator_add", r"\[r11, #0x1c", "4df804ec", "within the frame"),  # below sp
+        ("em4_accumulator_add", r"\[r11, #0x1c", "c0f80000", "within the frame or an operand"),
+        ("em4_accumulator_add", r"\[r11, #0x1c", "cdf82000", "it keeps [sp + 32]"),
         ("em4_accumulator_add", "umaal", "1ffac2f9", "no reserved bit is set"),  # of uxth
         ("em4_accumulator_add", "umaal", "3de90300", "no load moves sp down"),  # ldmdb sp!
         ("em4_accumulator_add", r"add(\.w)? r7", "0bf1040b", "it keeps r11"),
@@ -170,7 +172,7 @@ def test_what_the_prover_cannot_follow_is_not_proved(routine, pattern, encoding,
 
 
 def test_a_multiple_load_of_one_register_needs_alignment():
-    machine = Machine(Code(0, bytes.fromhex("02c87047"), {"load": 0}))  # ldm r0!, {r1}; bx lr
+    machine = Machine(Code({0: bytes.fromhex("02c87047")}, {"load": 0}))  # ldm r0!, {r1}; bx lr
     with pytest.raises(NotProvedError, match="multiple accesses are aligned"):
         machine.call("load", machine.allocate("bytes", 4, alignment=1).origin)
 
@@ -189,6 +191,47 @@ def test_a_kernel_that_starts_with_a_nop_or_is_written_as_data_keeps_its_proof(p
     routines = [{x.routine for x in subject_of(Build(source=y)).proofs()} for y in (source, None)]
     assert routines[0] == routines[1]
     assert report_of(Build(source=source), "em4_polynomial_absorb").failures
+
+
+MULADD_IN_C = """
+void em4_words_muladd(unsigned *sum, const unsigned *x, unsigned count, const unsigned *factor) {
+    sum[0] += x[0] * factor[0];
+}
+"""
+
+
+def test_a_kernel_that_a_compiler_wrote_keeps_its_proof(tmp_path, capsys):
+    """Its lines are those of a C file, and it has none of the marks of our assembly."""
+    source = shutil.copytree(NATIVE, tmp_path / "library")
+    (draft := tmp_path / "muladd.c").write_text(MULADD_IN_C)
+    compiler = toolchain_of(Build()).compiler
+    run_tool([*compiler, "-O2", "-g", "-S", draft, "-o", source / KERNELS / "muladd.S"])
+    assert "em4_words_muladd" in (x.routine for x in Subject(Build(source=source)).proofs())
+    status, output = run(capsys, "--source", source, "--output", tmp_path, "--routines", "*muladd")
+    assert status == 1 and re.search("em4_words_muladd +NOT PROVED", output.out)
+
+
+def test_the_kernels_that_are_left_to_c_are_named(capsys):
+    status, output = run(capsys, "--profile", "small", "--routines", "em4_fe_add")
+    assert status == 0 and "In C, and so not proved: em4_odd_multiples_vartime\n" in output.out
+
+
+@pytest.mark.parametrize(
+    ("file", "kernel", "pointer"),
+    [
+        ("walk.S", "em4_point_walk_vartime", "mov r12, r3"),
+        ("walk.S", "em4_point_walk_vartime", "ldr r12, [sp]"),
+        ("comb.S", "em4_point_comb_protected", "mov r12, r3"),
+    ],
+    ids=["base_table", "key_table", "lambda"],
+)
+def test_a_pointer_that_is_not_used_may_be_null(planted, file, kernel, pointer):
+    """The planted kernel does nothing if it is, and is otherwise right."""
+    gives_up = f"{pointer}; cmp r12, #0; bne 9f; bx lr; 9:"
+    entry = "BEGIN \\name\n" if file == "comb.S" else f"BEGIN {kernel}\n"
+    source, _ = planted(KERNELS + file, entry, f"{entry}{gives_up}\n")
+    build = Build(replace(DEFAULT, randomization=False), source)
+    assert "depends on the data" in attempt(Subject(build).code, build.profile, kernel).failed
 
 
 def test_a_proof_that_runs_out_of_time_or_effort_fails(monkeypatch):
@@ -262,7 +305,7 @@ def test_mutants_that_change_a_result_are_refused():
     covered = coverage(subject_of(build), "em4_fe_*", "em4_words_*", "em4_poly*", "em4_odd_*")
     visited = frozenset().union(*covered.values())
     everywhere = choose_mutants(opened(build)[1], 300, 0)
-    mutants = [x for x in everywhere if x.instruction.address in visited][:30]
+    mutants = [x for x in everywhere if x.address in visited][:30]
     proved = [x for x in mutants if not refusal(build, covered, x)]
     assert len(mutants) == 30 and len(proved) <= 4
     assert all(hunt(Campaign(("unicorn",), build, 0), 0.5, x) is None for x in proved)

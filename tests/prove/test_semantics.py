@@ -16,14 +16,15 @@ import pytest
 from unicorn import UC_ARCH_ARM, UC_MODE_THUMB, Uc, UcError, arm_const
 
 from ed25519m4.backends.hooks import register_id
+from ed25519m4.backends.unicorn import image_of
 from ed25519m4.build import Build
-from ed25519m4.checks.prove.campaign import Subject
 from ed25519m4.checks.prove.code import Code, decode
 from ed25519m4.checks.prove.failure import NotProvedError
 from ed25519m4.checks.prove.machine import CONDITIONS, Machine
 from ed25519m4.checks.prove.numbers import Evaluation, Number, joined, unknown
 from ed25519m4.checks.prove.semantics import MNEMONICS, action_of
 from ed25519m4.image.decoder import CORE_REGISTERS, FPU_REGISTERS
+from ed25519m4.image.description import assembly_addresses
 from ed25519m4.profiles import PROFILES
 
 FLASH, OBJECT, STACK, SIZE, WORD = 0x1000000, 0x20001000, 0x20008000, 256, 2**32
@@ -38,7 +39,10 @@ def encodings():
     """By mnemonic: all in the kernels, their neighbours one bit away, and random ones."""
     random = Random(0)
     builds = Build(), Build(PROFILES["cacheless"]), Build(cpu="cortex-m3")
-    shipped = sorted({x.encoding for build in builds for x in Subject(build).assembly})
+    images = map(image_of, builds)
+    shipped = sorted(
+        {x.instruction_at(at).encoding for x in images for at in assembly_addresses(x)}
+    )
     candidates = [*shipped, *(struct.pack("<H", x) for x in range(0, 0xE800, 13))]
     for encoding in shipped * 2:
         flipped = int.from_bytes(encoding, "little") ^ 1 << random.randrange(8 * len(encoding))
@@ -74,7 +78,7 @@ class Trial:
     def __init__(self, random, program, constants=False):
         Trial.start += 64
         self.random, self.program, self.inputs = random, program, {}
-        self.machine = Machine(Code(self.start, b"".join(program), {}), SIZE)
+        self.machine = Machine(Code({self.start: b"".join(program)}, {}), SIZE)
         self.inputs[min(self.machine["sp"].variables)] = STACK // 4
         for name in GENERAL:
             self.machine[name] = self.value() if constants else self.operand()
@@ -127,7 +131,7 @@ class Trial:
         for each in self.regions.values():
             each.fill(Number.of(self.random.getrandbits(32)) for _ in range(SIZE // 4))
             each.fill((self.input() for _ in range(4)), SIZE // 2)
-        form = re.search(r"\[(\w+)(?:, (\w+))?|^(?:ldm|stm)\w* (\w+)", str(instruction))
+        form = re.search(r"\[(\w+)(?:, (\w+))?|^(?:ldm|stm)\w* (\w+)", instruction.text())
         base, index = (form[1] or form[3], form[2]) if form else ("sp", None)
         if index:
             machine[index] = 4 * self.random.randrange(4)
@@ -153,7 +157,9 @@ class Trial:
         if not FLASH <= address < 2 * FLASH:
             return False
         engine.mem_write(self.start, code)
-        text = "; ".join(f"{decode(encoding)} ({encoding.hex()})" for encoding in self.program)
+        text = "; ".join(
+            f"{decode(encoding).text()} ({encoding.hex()})" for encoding in self.program
+        )
         try:
             engine.emu_start(self.start | 1, address)
         except UcError as error:
@@ -209,7 +215,7 @@ def test_each_instruction_agrees_with_unicorn(engine, encodings, mnemonic):
 def data_processing(encodings):
     """Those that write to and read from the lowest registers, so that they feed each other."""
     chosen = {
-        name: [x for x in listed if not re.search(r"r[4-9]|r1\d|lr|sp", str(decode(x)))] or listed
+        name: [x for x in listed if not re.search(r"r[4-9]|r1\d|lr|sp", decode(x).text())] or listed
         for name, listed in encodings.items()
         if not name.startswith((*MEMORY, "vmov", "nop"))
     }
@@ -237,7 +243,7 @@ def test_conditions_branches_and_it_blocks_agree_with_unicorn(engine, encodings)
         guarded = [random.choice(random.choice(kinds)) for _ in range(4)]
         program = random.choice(([it, *guarded], [random.choice(branches)]))
         if Trial(random, program, constants=True).check(engine):
-            seen[str(decode(program[0])).split(" #")[0].split(" r")[0]] += 1
+            seen[decode(program[0]).text().split(" #")[0].split(" r")[0]] += 1
     expected = [f"b{x}" for x in CONDITIONS] + ["b", "bl", "cbz", "cbnz"]
     assert all(seen[name] for name in expected)
     assert {name.split()[1] for name in seen if name.startswith("it")} == CONDITIONS.keys()

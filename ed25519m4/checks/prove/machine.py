@@ -106,8 +106,11 @@ class Machine(State):
             require(not is_control and not instruction.writes_pc, "no IT block branches")
             if self._holds(self._condition) != self._guards.pop(0):
                 return following
+        # A linker's veneer finds its destination among the code, or at a distance from itself.
+        if name in ("add", "mov") and instruction.operands == ("r12", "pc"):
+            self["r12"] = address + 4 + (self["r12"] if name == "add" else 0)
+            return following
         if (transfer := instruction.transfer) and transfer.base == "pc" and name == "ldr":
-            # A linker's veneer loads its destination from among the code.
             word = self.code.word_at((address + 4 & ~3) + transfer.offset)
             if instruction.writes_pc:
                 return self._destination(Number.of(word))

@@ -394,7 +394,7 @@ def action_of(instruction: Instruction, in_it_block: bool) -> Action:
     """For anything but a branch."""
     name = instruction.mnemonic
     if name not in MNEMONICS:
-        raise NotProvedError(f"the prover knows the instruction `{instruction}`")
+        raise NotProvedError(f"the prover knows the instruction `{instruction.text()}`")
     is_wide_multiple = instruction.size == 4 and _BUILDERS.get(name) is _multiple
     require(not is_wide_multiple or "," in instruction.operands[-1], _PREDICTABLE)
     if in_it_block and instruction.size == 2 and name[:-1] in _MAY_SET_FLAGS:

@@ -161,7 +161,8 @@ def prove_comb(code: Code, profile: Profile, shape: comb.Shape, is_protected: bo
     table = machine.allocate("the table", 4 * _AFFINE_WORDS * shape.entries)
     is_scaled = is_protected and profile.randomization
     kernel = "em4_point_comb_protected" if is_protected else "em4_point_comb"
-    more = {"lambda": scale} if is_protected else {}
+    # Without randomization, the contract allows any pointer for lambda.
+    more = {"lambda": scale if is_scaled else unknown()} if is_protected else {}
     call = Call(machine, kernel, out=out, table=table, digits=scalar, **more)
     most = call.most(scalar, words=scalar.size // 4)
     require(most < 2**shape.digits, "its contract allows no more digits than the comb has")
