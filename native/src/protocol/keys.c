@@ -58,7 +58,7 @@ static uint32_t lift(uint32_t out[16], const uint32_t s[8]) {
     em4_bytes_clear(factor, sizeof factor);
     factor[0] = 3 * s[0] % 8;
     em4_words_product(out, factor, em4_order, s);
-    return em4_opaque(-((out[7] & ~out[7] >> 1) >> 30 & 1));
+    return em4_opaque(-((out[7] & em4_opaque(~out[7] >> 1)) >> 30 & 1));
 }
 
 /* X25519 clamps its secret, and an imported scalar s need not be clamped. But [s]P and [-s]P have
@@ -93,7 +93,7 @@ EM4_OWN_FRAME static int convert_scalar(uint8_t secret[32], const ed25519m4_keyp
     read_scalar(wide, key);
     const uint32_t is_found = clamped_equivalent(clamped, wide);
     em4_words_store(secret, clamped, 8);
-    return (int)EM4_PUBLIC(scalar_has_no_x25519_form, ~is_found & 1) * ED25519M4_ERROR_PUBLIC_KEY;
+    return EM4_PUBLIC(scalar_has_no_x25519_form, ~is_found) ? ED25519M4_ERROR_PUBLIC_KEY : 0;
 }
 
 EM4_BY_NAME int ed25519m4_secret_key_to_x25519(uint8_t secret[32], const ed25519m4_keypair *key) {
