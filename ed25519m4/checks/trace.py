@@ -46,12 +46,21 @@ def _bits(names: Iterable[str | None]) -> int:
 
 
 def _timed(instruction: Instruction, cpu: str) -> tuple[str, ...]:
-    """The registers whose values decide how long it takes.
+    """The registers and flags that must not be secret, as they may decide how long it takes.
 
-    de Groot varied only the factors of UMLAL and SMLAL, so their accumulators count too.
+    de Groot varied only the factors of UMLAL and SMLAL, so their accumulators count too. So does
+    whatever could take a value to where marks do not follow it, such as FPSCR or BASEPRI.
     """
-    is_early_exit = instruction.name in LONG_MULTIPLIES and not CPUS[cpu].trusted_multiplier
-    return instruction.read if is_early_exit or instruction.name in ("udiv", "sdiv") else ()
+    name = instruction.name
+    if not name:
+        return MARKABLE
+    if name.startswith("vsel"):
+        return (*instruction.read, *FLAGS)
+    is_early_exit = name in LONG_MULTIPLIES and not CPUS[cpu].trusted_multiplier
+    is_floating = name.startswith("v") and name != "vmov"
+    is_system = name == "msr" and not instruction.flags_written
+    is_timed = is_early_exit or is_floating or is_system or name in ("udiv", "sdiv")
+    return instruction.read if is_timed else ()
 
 
 @cache
@@ -60,7 +69,8 @@ def rule_of(encoding: bytes, it_state: int, cpu: str, allows_unaligned: bool) ->
     instruction = decode(encoding, it_state)
     read, tested = instruction.read, _bits(instruction.flags_tested)
     if it_state & 7 and instruction.flags_written:
-        tested |= _bits(read)  # they decide on the rest of the IT block, which may run no hook
+        # These decide on the rest of the IT block, which may run no hook.
+        tested |= _bits((*read, *instruction.flags_read))
     if transfer := instruction.transfer:
         base = None if transfer.base == "pc" else transfer.base
         is_strict = base not in (None, "sp") and (transfer.is_strict or not allows_unaligned)
@@ -141,6 +151,15 @@ class Tracer:
                 f"`{image.instruction_at(state.last).text()}` has an unaligned address"
             )
         state.successors[state.last_halfword] |= 1
+
+    @contextmanager
+    def off_the_record(self) -> Iterator[None]:
+        """Within the block, marks pass as usual, but nothing counts as found or as reached."""
+        records = [self._ffi.buffer(self._members[x]) for x in ("successors", "findings")]
+        saved = list(map(bytes, records))
+        yield
+        for record, content in zip(records, saved, strict=True):
+            record[:] = content
 
     def successors(self) -> dict[int, int]:
         """For each instruction that ran, where the next one lay: see trace.h."""

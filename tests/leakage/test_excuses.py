@@ -3,7 +3,6 @@
 from ed25519m4.build import Build
 from ed25519m4.checks.leakage.campaign import Campaign
 from ed25519m4.image.lines import source_line
-from ed25519m4.listing.thumb import code_of, disassemble, encoding_at
 
 BARE_BYTES = "src/curve/bare_bytes.h"
 
@@ -18,26 +17,24 @@ def test_only_the_loads_and_the_last_store_of_bare_bytes_are_excused(planted, as
     joining, storing, counting = '"eors %[word]', '"str" EM4', '"adds %[at]'
     plants = {
         "mov lr": ("mov lr, %[word]", joining),  # a copy of the word just loaded
-        "ldr.w lr": ("ldr lr, [%[in], %[at]]", joining),  # a third and a fourth load
-        "str.w": ("str.w %[word], [%[out], %[at]]", storing),  # the output as scratch space
+        "ldr lr": ("ldr lr, [%[in], %[at]]", joining),  # a third and a fourth load
+        "str ": ("str.w %[word], [%[out], %[at]]", storing),  # the output as scratch space
         "teq": ("teq %[at], %[at]; teq %[word], %[at]", counting),  # the stored word as an operand
-        "ldr.w ip": ("ldr ip, [%[out], %[at]];" * 2, counting),  # two loads of the output
+        "ldr r12": ("ldr ip, [%[out], %[at]];" * 2, counting),  # two loads of the output
     }
     source, _ = planted(BARE_BYTES, '"cc",', '"cc", "ip", "lr",')
     for code, mark in plants.values():
         planted(BARE_BYTES, mark, f'"{code};" {mark}')
     result = assessed(Campaign("x25519", Build(source=source), 512))
-    flash, code = code_of(result.image)
     addresses = result.survey.addresses[result.first_order.leaks].tolist()
-    leaks = {disassemble(encoding_at(code, address - flash)) for address in addresses}
-    texts = [f"{x.mnemonic} {x.op_str}" for x in leaks]
+    texts = {result.image.instruction_at(address).text() for address in addresses}
     assert [plant for plant in plants if not any(x.startswith(plant) for x in texts)] == []
     assert (len(result.survey.taking_in), len(result.survey.handing_back)) == (2 * 8, 3 * 8)
 
 
 def test_the_public_key_hides_no_secret_that_is_mixed_with_it(planted, assessed):
     """The sum is of a word of the public key and a word of the scalar, which is never bare."""
-    mark = "    if (is_sound && is_same_point("
+    mark = "    if (EM4_PUBLIC(product_is_sound"
     mixing = """volatile uint32_t sum = point.affine.y.w[0] + scalar->masked[0];
     em4_wipe_registers();
     """

@@ -7,193 +7,163 @@ import pytest
 
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.backends.unicorn import UnicornBackend
-from ed25519m4.build import COMPILERS, Build
-from ed25519m4.checks.leakage.calls import CALLS
-from ed25519m4.checks.leakage.constant_time import check
+from ed25519m4.build import NATIVE, Build
+from ed25519m4.calls.entry import declared
+from ed25519m4.checks.leakage.constant_time import SECRET_CALLS, Checker, check
 from ed25519m4.cli import main
 from ed25519m4.errors import Error
-from ed25519m4.profiles import PROFILES
+from ed25519m4.image.lines import source_line
 
-CLAMP = "scalar[0] &= ~7u;"
-BRANCH = 'if (scalar[3] & 4) { __asm__ volatile("nop; nop; nop; nop; nop"); }' + CLAMP
-INDEX = "(void)((const volatile uint32_t *)em4_order)[scalar[3] & 7];" + CLAMP
-DIVISION = "volatile uint32_t quotient = scalar[3] / (scalar[4] | 1);" + CLAMP
+ON_THE_STACK = "4 bytes that depend on a secret stay on the stack"
 
 
-def leaks_of(source, profile="default", compiler=None, call="ed25519m4_x25519_public"):
-    (verdict,) = check(UnicornBackend(Build(PROFILES[profile], source, compiler)), [call], 6)
+def leaks_of(backend, call="x25519_public"):
+    (verdict,) = check(backend, [f"ed25519m4_{call}"])
     return verdict.leaks
 
 
 def test_every_call_with_a_secret_is_checked():
     public = {name for name in declarations(None).functions if name.startswith("ed25519m4_")}
-    assert {name for name in public - set(CALLS) if not re.search("verify|verdict", name)} == {
+    assert {x for x in public - set(SECRET_CALLS) if not re.search("verify|verdict", x)} == {
         "ed25519m4_check_public_key",
         "ed25519m4_public_key_to_x25519",
         "ed25519m4_sha512_init",
     }
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
-@pytest.mark.parametrize(
-    ("fault", "kinds"),
-    [(BRANCH, ["branch", "cycles"]), (INDEX, ["address"]), (DIVISION, ["operand"])],
-    ids=["branch", "index", "division"],
-)
-def test_timing_leak(planted, fault, kinds, compiler):
-    source, line = planted("src/arithmetic/scalar.c", CLAMP, fault)
-    leaks = leaks_of(source, compiler=compiler)
-    assert [leak.kind for leak in leaks] == kinds
-    assert (leaks[0].line, leaks[0].function) == (line, "em4_scalar_clamp")
-
-
-def test_indexed_lookup_excuses_only_the_comb_tables(planted):
-    source, line = planted("src/arithmetic/scalar.c", CLAMP, INDEX)
-    assert [(leak.kind, leak.line) for leak in leaks_of(source, "paper")] == [("address", line)]
-
-
-def test_scanned_lookup_excuses_no_table(planted):
-    source, line = planted(
-        "src/arithmetic/scalar.c", CLAMP, INDEX.replace("em4_order", "em4_comb_table")
-    )
-    assert [(leak.kind, leak.line) for leak in leaks_of(source)] == [("address", line)]
-
-
-def test_missing_wipe(planted):
-    source, _ = planted("src/protocol/exchange.c", "em4_wipe_frames(EM4_X25519_PUBLIC_FRAMES);", "")
-    leaks = leaks_of(source)
-    assert {leak.kind for leak in leaks} == {"stack", "register"}
-    assert any(
-        leak.line.startswith("src/kernels/armv7em/") for leak in leaks if leak.kind == "stack"
-    )
-
-
-def test_a_refusal_that_skips_the_wipe(planted):
-    """Whoever sends a peer of small order chooses this path."""
-    wipe = "em4_wipe_frames(EM4_X25519_FRAMES);"
-    source, _ = planted("src/protocol/exchange.c", wipe, f"if (!status) {wipe}")
-    leaks = leaks_of(source, call="ed25519m4_x25519")
-    assert "stack" in {leak.kind for leak in leaks}
-    assert all("when it refuses a peer of small order" in str(leak) for leak in leaks)
-
-
-SIGNER, SIGN_WIPE = "src/protocol/signer.c", "em4_wipe_frames(EM4_SIGN_FRAMES);"
+def test_every_input_is_secret_unless_it_is_listed_here():
+    public = {"peer", "context", "signer", "state"}  # the last two bring marks of their own
+    for function, call in SECRET_CALLS.items():
+        inputs = {x.name for x in declared(function).parameters if x.pointer and not x.writable}
+        assert inputs - public <= set(call.secrets.split()), function
 
 
 @pytest.mark.parametrize(
-    ("call", "file", "old", "new", "when"),
+    ("wrapper", "profile", "kind"),
     [
-        (
-            "sign_update",
-            SIGNER,
-            "em4_sha512_absorb(&state->prehash, message, length);",
-            'if (message[0] & 1) __asm__ volatile("nop");',
-            "for a signer of Ed25519ph",
-        ),
-        (
-            "sign_rewind",
-            SIGNER,
-            "em4_wipe_frames(frames);",
-            "if (frames != EM4_SIGN_FRAMES) em4_wipe_frames(frames);",
-            "for a plain signer",
-        ),
-        (
-            "import_expanded",
-            "src/protocol/import_expanded.c",
-            SIGN_WIPE,
-            f"if (!status) {SIGN_WIPE}",
-            "when it refuses a prefix of zeros",
-        ),
+        ("branch", "default", "branch"),
+        ("indexing", "default", "address"),
+        ("indexing", "paper", "address"),
+        ("indexing_the_comb", "default", "address"),
+        ("division", "default", "operand"),
+        ("below_the_wipe", "default", "stack"),
     ],
-    ids=["update", "rewind", "import"],
 )
-def test_a_leak_on_another_way_through_a_call(planted, call, file, old, new, when):
-    source, _ = planted(file, old, new)
-    leaks = leaks_of(source, call=f"ed25519m4_{call}")
-    assert leaks and all(when in str(leak) for leak in leaks)
+def test_a_leak_is_named_by_its_line(wrapped, wrapper, profile, kind):
+    backend, line = wrapped("x25519_public", wrapper, profile)
+    assert [(x.kind, x.line, x.function) for x in leaks_of(backend)] == [(kind, line, wrapper)]
 
 
-def test_secret_in_a_variable(planted):
-    fault = "static volatile uint32_t spy; spy = scalar[3]; (void)spy;"
-    source, _ = planted("src/arithmetic/scalar.c", CLAMP, fault + CLAMP)
-    (leak,) = leaks_of(source)
-    assert leak.kind == "variable" and "spy" in leak.description
+def test_indexed_lookup_excuses_the_table_of_the_comb(wrapped):
+    assert leaks_of(wrapped("x25519_public", "indexing_the_comb", "paper")[0]) == ()
+
+
+def test_a_branch_that_one_nonce_in_65536_takes(planted, capsys):
+    reduced = "EM4_ENSURE(em4_is_below_order(out));"
+    rare = 'if ((uint16_t)out[0] == 0x1234) { __asm__ volatile("nop; nop; nop; nop; nop"); }'
+    source, line = planted("src/arithmetic/scalar.c", reduced, rare + reduced)
+    assert main(["leakage", "--source", str(source)]) == 1
+    leak = f"{line} (em4_scalar_reduce): the instruction flow depends on a secret"
+    assert re.search(rf"ed25519m4_sign .* LEAKS\n +{re.escape(leak)}", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(
-    ("call", "file", "old", "new", "missing"),
+    ("call", "wrapper", "when"),
     [
-        (
-            "keygen_protected",
-            "src/curve/fixed_base_comb.c",
-            "em4_blinding_lambda(&lambda, entropy);",
-            "em4_bytes_clear(&lambda, 32); lambda.w[0] = 1;",
-            ["lambda"],
-        ),
-        (
-            "x25519_protected",
-            "src/curve/blinding.c",
-            "em4_blinding_lambda(&start.lambda, entropy);",
-            "em4_bytes_clear(&start.lambda, 32); start.lambda.w[0] = 1;",
-            ["lambda"],
-        ),
-        (
-            "sign_protected",
-            "src/protocol/sign_protected.c",
-            "em4_shares_of_bare(&runs[0].nonce_shares",
-            "static const uint8_t zeros[128]; entropy = zeros;"
-            "em4_shares_of_bare(&runs[0].nonce_shares",
-            ["factor", "lambda"],
-        ),
+        ("sign_final", "for_a_damaged_key", "when it refuses a damaged key pair"),
+        ("sha512", "for_unaligned_input", "for buffers that are misaligned and overlap"),
     ],
-    ids=["comb", "ladder", "nonce"],
 )
-def test_a_lost_countermeasure_that_changes_no_result(planted, call, file, old, new, missing):
-    source, _ = planted(file, old, new)
-    leaks = leaks_of(source, call=f"ed25519m4_{call}")
-    assert [re.search(r"by the (\w+) in the entropy", str(leak))[1] for leak in leaks] == missing
+def test_a_secret_that_only_one_way_leaves(wrapped, call, wrapper, when):
+    backend, line = wrapped(call, wrapper)
+    leaks = list(map(str, leaks_of(backend, call)))
+    assert leaks == [f"{line} ({wrapper}): {ON_THE_STACK}, {when}"]
 
 
-def test_a_call_that_refuses_everything_does_not_pass(planted):
-    old = "sizeof copy->check) ? ED25519M4_ERROR"
-    source, _ = planted("src/protocol/keypair.c", old, old.replace(") ?", ") + 1 ?"))
-    with pytest.raises(Error, match="ed25519m4_sign returned -2 for sound arguments"):
-        leaks_of(source, call="ed25519m4_sign")
+def test_a_secret_in_the_place_of_an_argument(wrapped):
+    leaks = leaks_of(wrapped("sign_protected", "over_an_argument")[0], "sign_protected")
+    assert [(x.function, x.description) for x in leaks] == [("over_an_argument", ON_THE_STACK)]
 
 
-def test_secret_below_the_wipe(planted):
-    store = '__asm__ volatile("sub r12, sp, #2048; str %0, [r12]" : : "r"(scalar[3]) : "r12");'
-    source, line = planted("src/arithmetic/scalar.c", CLAMP, store + CLAMP)
-    assert list(map(str, leaks_of(source))) == [
-        f"{line} (em4_scalar_clamp): 4 bytes that depend on a secret stay on the stack"
+@pytest.mark.parametrize(
+    ("wrapper", "places"),
+    [
+        ("in_a_variable", ["the variable spy"]),
+        ("in_the_fpu", ["s15"]),
+        ("after_the_wipe", ["r12", "the flags"]),
+    ],
+)
+def test_a_secret_that_stays_elsewhere(wrapped, wrapper, places):
+    leaks = leaks_of(wrapped("x25519_public", wrapper, "paper")[0])
+    assert list(map(str, leaks)) == [
+        f"a value that depends on a secret stays in {place}" for place in places
     ]
 
 
+def test_a_public_value_may_be_branched_on_and_is_listed(wrapped):
+    checker = Checker(wrapped("x25519_public", "public_on_purpose")[0])
+    (verdict,) = checker.verdicts(["ed25519m4_x25519_public"])
+    assert verdict.leaks == ()
+    assert checker.public_values()["a_planted_bit"] == ["public_on_purpose"]
+    assert "message_has_changed" not in checker.public_values()
+
+
 @pytest.mark.parametrize(
-    ("instruction", "place"),
-    [("mov r12, %0", "r12"), ("vmov s9, %0", "s9"), ("msr APSR_g, %0", "the flags")],
+    ("calls", "wrapper"),
+    [
+        ("sha512", "for_a_rare_length"),
+        ("sha512", "behind_a_jump_table"),
+        ("sign_update sign_final", "in_an_earlier_step"),
+    ],
 )
-def test_secret_in_a_register(planted, instruction, place):
-    wipe = "em4_wipe_frames(EM4_X25519_PUBLIC_FRAMES);"
-    fault = f'__asm__ volatile("{instruction}; movs %0, #0" : "+l"(word));'
-    source, _ = planted(
-        "src/protocol/exchange.c", wipe, f"{wipe} uint32_t word = secret[3] << 16; {fault}"
-    )
-    descriptions = [leak.description for leak in leaks_of(source, "paper")]
-    assert f"a value that depends on a secret stays in {place}" in descriptions
+def test_what_was_not_checked_is_listed(wrapped, calls, wrapper):
+    backend, line = wrapped(calls.split()[0], wrapper)
+    checker = Checker(backend)
+    assert not any(x.leaks for x in checker.verdicts(f"ed25519m4_{x}" for x in calls.split()))
+    assert line in {source_line(backend.image, x) for x in checker.unreached()[wrapper]}
 
 
-def test_command_passes_the_library(capsys):
-    assert main(["leakage", "--profile", "paper", "--secrets", "3", "--json"]) == 0
+def test_the_key_pair_of_another_library_is_secret(wrapped):
+    """Its own key generation makes it, in a run that comes before the call."""
+    backend, _ = wrapped("sign", "branch")  # it takes the key pair for its secret
+    backend.is_ours = False
+    assert "branch" in {leak.kind for leak in leaks_of(backend, "sign")}
+
+
+@pytest.mark.parametrize(
+    ("call", "file", "name"),
+    [
+        ("keygen_protected", "src/curve/fixed_base_comb.c", "lambda"),
+        ("x25519_protected", "src/curve/blinding.c", "start.lambda"),
+    ],
+)
+def test_a_lambda_of_1_changes_no_result_and_is_caught(planted, call, file, name):
+    one = f"em4_bytes_clear(&{name}, 32); {name}.w[0] = 1;"
+    source, _ = planted(file, f"em4_blinding_lambda(&{name}, entropy);", one)
+    (leak,) = leaks_of(UnicornBackend(Build(source=source)), call)
+    assert "by the lambda in the entropy" in str(leak)
+
+
+def test_so_is_a_nonce_that_is_not_blinded(wrapped):
+    leaks = leaks_of(wrapped("sign_protected", "ignoring_the_entropy")[0], "sign_protected")
+    missing = [re.search(r"by the (\w+) in the entropy", str(leak))[1] for leak in leaks]
+    assert missing == ["factor", "lambda"]
+
+
+def test_a_call_that_refuses_everything_does_not_pass(wrapped):
+    with pytest.raises(Error, match="x25519_public returned -2 for sound arguments"):
+        leaks_of(wrapped("x25519_public", "refusing_everything")[0])
+
+
+def test_command_passes_the_library_and_lists_what_that_rests_on(capsys):
+    assert main(["leakage", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
-    assert summary["passed"]
-    assert [entry["call"] for entry in summary["calls"]] == list(CALLS)
-
-
-def test_command_fails_on_a_leak(planted, capsys):
-    source, line = planted("src/arithmetic/scalar.c", CLAMP, BRANCH)
-    assert main(["leakage", "--source", str(source), "--secrets", "3"]) == 1
-    assert f"{line} (em4_scalar_clamp): the instruction flow" in capsys.readouterr().out
+    assert [entry["call"] for entry in summary["calls"]] == list(SECRET_CALLS)
+    sources = "".join(path.read_text() for path in NATIVE.glob("src/*/*.[ch]"))
+    named = set(re.findall(r"EM4_PUBLIC\(\s*(\w+)", sources))
+    assert summary["public_values"].keys() == named
+    assert summary["unreached"]  # no run has a fault, so none refuses one
+    assert not {"em4_ladder", "em4_point_comb", "em4_sha512_masked"} & summary["unreached"].keys()
 
 
 @pytest.mark.parametrize("count", ["1", "1000000000"])

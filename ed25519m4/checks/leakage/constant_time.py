@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ed25519m4.backends.declarations import SEGMENT
-from ed25519m4.backends.machine import ARENA, ENTRY_SP, STACK
+from ed25519m4.backends.machine import ARENA, STACK
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.calls.caller import Caller, MisplacingCaller
 from ed25519m4.calls.entry import STATES, Call, Way, is_output, run_function
@@ -74,6 +74,24 @@ def _located(image: Image, address: int, kind: str, description: str) -> Leak:
     return Leak(kind, description, function_name(image, address), source_line(image, address))
 
 
+def _following(image: Image, address: int) -> Iterator[int]:
+    """Where an instruction can lead. A jump table may lead to all the rest of its function."""
+    instruction = image.instruction_at(address)
+    name, after = instruction.name, address + instruction.size
+    if instruction.distance is not None:
+        yield address + instruction.distance
+    may_go_on = instruction.condition != ALWAYS or name in ("bl", "blx", "cbz", "cbnz")
+    if may_go_on or not (instruction.writes_pc or name == "udf"):
+        yield after
+    is_computed = instruction.writes_pc and name in ("tbb", "tbh", "add", "mov", "ldr")
+    # For a Cortex-M0, GCC calls a helper that reads the table after the call.
+    has_table = name == "bl" and not image.is_code(after)
+    if has_table or (is_computed and not {"sp", "lr"} & {*instruction.read}):
+        while (place := image.function_at(after)) and place[1]:
+            yield after
+            after += image.instruction_at(after).size if image.is_code(after) else 2
+
+
 def calls_of(backend: UnicornBackend) -> list[str]:
     """The calls with secrets that the image has."""
     return [function for function in SECRET_CALLS if backend.has(function)]
@@ -95,7 +113,6 @@ class Checker:
         self._backend, self._image = backend, backend.image
         self._count, self._seed, self._chip = count, seed, chip
         self._tracer = Tracer(backend.machine, follows_marks=True)
-        self._secrets: list[str] = []
         # The marks of each struct that a call has written, by its bytes.
         self._kept: dict[bytes, bytes] = {}
 
@@ -118,11 +135,12 @@ class Checker:
         arena, engine = tracer.marks(ARENA), self._backend.machine.engine
         for marks in arena[: len(frame.memory)], *map(tracer.marks, (STACK, *tracer.variables)):
             marks[:] = bytes(len(marks))
+        secrets = SECRET_CALLS[function].secrets.split() if function in SECRET_CALLS else []
         for name, place in self._buffers():
             content = bytes(frame.memory[place])
             if name in (*STATES, "key") and content in self._kept:
                 arena[place] = self._kept[content]
-            elif name in self._secrets:
+            elif name in (*STATES, *secrets):
                 arena[place] = b"\1" * len(content)
         yield
         for parameter, address, size in frame.buffers:
@@ -134,7 +152,7 @@ class Checker:
 
     def _residue(self) -> Iterator[Leak]:
         tracer, image = self._tracer, self._image
-        stack = re.finditer(b"\1", bytes(tracer.marks(STACK)[: ENTRY_SP - STACK]))
+        stack = re.finditer(b"\1", bytes(tracer.marks(STACK)))
         for writer, count in Counter(tracer.writer_of(STACK + x.start()) for x in stack).items():
             description = f"{count} bytes that depend on a secret stay on the stack"
             yield _located(image, writer, "stack", description)
@@ -151,8 +169,8 @@ class Checker:
         """The leaks on one way, and how many instructions index a table."""
         values = call.values(f"{self._seed}", way)
         self._kept.clear()
-        call.prepare(caller, values, way)
-        self._tracer.take_findings()
+        with self._tracer.off_the_record():
+            call.prepare(caller, values, way)
         status = run_function(caller, call.function, values).get("status", call.success)
         # A call that took another way out would pass without running the code in question.
         if status != (call.success if way.status is None else way.status):
@@ -187,7 +205,6 @@ class Checker:
         runs = [(when, way, Caller(self._backend)) for when, way in ways.items()]
         if self._backend.is_ours:
             runs.append((_MISPLACED, runs[0][1], MisplacingCaller(self._backend)))
-        self._secrets = call.secrets.split()
         leaks: dict[Leak, str] = {}
         table_reads = 0
         for when, way, caller in runs:
@@ -252,14 +269,7 @@ class Checker:
         image, ran = self._image, self._tracer.successors()
         pending, missed = list(ran), set[int]()
         while pending:
-            address = pending.pop()
-            instruction = image.instruction_at(address)
-            returns = "lr" in instruction.written or instruction.name.startswith("cb")
-            goes_on = not instruction.writes_pc or instruction.condition != ALWAYS or returns
-            following = [address + instruction.size] * (goes_on and instruction.name != "udf")
-            if instruction.distance is not None:
-                following.append(address + instruction.distance)
-            for each in following:
+            for each in _following(image, pending.pop()):
                 if each not in ran and each not in missed and image.is_code(each):
                     missed.add(each)
                     pending.append(each)

@@ -182,11 +182,10 @@ class _Translation(Steps):
         name, registers = self.name, self.registers
         self._on_buses(*registers)
         if table := self.instruction.transfer:
-            width = table.width
-            self.add(
-                "ADDRESS", None, self._read(table.base) + self[table.index_register or ""] * width
-            )
-            self.transfer("LOAD", halfwords := self.scratch(), 0, width, False)
+            # Unlike other loads, it does not round pc down to a word.
+            base = self.here(4) if table.base == "pc" else self[table.base]
+            self.add("ADDRESS", None, base + self[table.index_register or ""] * table.width)
+            self.transfer("LOAD", halfwords := self.scratch(), 0, table.width, False)
             self._write("pc", halfwords * 2 + self.here(4))
             return
         target = self.numbers[0] if self.numbers else self._read(registers[0]) | 0
