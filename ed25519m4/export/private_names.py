@@ -19,6 +19,7 @@ _IN_C = (
 )
 _ENUMERATORS = r"^(?:typedef )?enum\b[^{;]*\{([^}]*)\}"
 _IN_ASSEMBLY = (r"^\s*\.macro\s+(\w+)", r"^\s*([.A-Za-z_]\w*)(?::|\s+\.req\b)")
+_EXPORTED = r"^\s*\.(?:globa?l|weak)\s+(\w+)"
 
 
 def _code(text: str) -> str:
@@ -34,7 +35,8 @@ def private_names(text: str, is_assembly: bool) -> set[str]:
     """Macros, and in C the statics, types and enumerators, or in assembly the local labels."""
     code = _code(text)
     if is_assembly:
-        return macros(text).union(*(re.findall(x, code, re.MULTILINE) for x in _IN_ASSEMBLY))
+        names = macros(text).union(*(re.findall(x, code, re.MULTILINE) for x in _IN_ASSEMBLY))
+        return names.difference(re.findall(_EXPORTED, code, re.MULTILINE))
     lists = re.findall(_ENUMERATORS, code, re.MULTILINE)
     enumerators = re.findall(r"(?:^|,)\s*([A-Za-z_]\w*)", ",".join(lists))
     return macros(text).union(enumerators, *(re.findall(x, code, re.MULTILINE) for x in _IN_C))

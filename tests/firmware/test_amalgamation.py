@@ -1,7 +1,5 @@
 """`export --amalgamated`: the same library in three files, under the same rules for updates."""
 
-import shutil
-
 import pytest
 from programs import PUBLIC_CALLS, SELF_TEST, WARNINGS, examples, firmware, link_and_boot, tool
 from support import assert_no_leak
@@ -13,6 +11,7 @@ from ed25519m4.build import Build
 from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.program import library_flags
 from ed25519m4.build.toolchain import cross_toolchain
+from ed25519m4.checks.leakage.constant_time import SECRET_CALLS
 from ed25519m4.cli import main
 from ed25519m4.export import MANIFEST, export, exported_profile
 from ed25519m4.export.amalgamation import ASSEMBLY, C_SOURCE, HEADER, amalgamation
@@ -50,14 +49,9 @@ def test_it_passes_the_self_test_and_no_call_is_larger(profile, compiler):
 
 
 def test_it_takes_constant_time_and_wipes_its_secrets(tmp_path):
-    """The workbench reads the internal headers of a plain export, whose sources are replaced."""
-    export(tmp_path / "joined", amalgamated=True)
-    export(tmp_path / "folder")
-    for path in (tmp_path / "folder").glob("src/**/*.[cS]"):
-        path.unlink()
-    shutil.copytree(tmp_path / "joined", tmp_path / "folder/src/joined")
-    with open_backend("unicorn", source=tmp_path / "folder") as backend:
-        assert_no_leak(backend, count=2)
+    export(tmp_path, amalgamated=True)
+    with open_backend("unicorn", source=tmp_path) as backend:
+        assert len(assert_no_leak(backend)) == len(SECRET_CALLS)
 
 
 @pytest.mark.parametrize("cpu", ["cortex-m3", "cortex-m0"])
@@ -161,6 +155,5 @@ def test_what_needs_the_sources_apart_says_so(tmp_path, capsys):
     assert run(tmp_path, "--amalgamated --examples") == 2
     assert "--no-examples" in capsys.readouterr().err and not contents(tmp_path)
     assert run(tmp_path, "--amalgamated") == 0
-    for command in "bench", "fuzz", "leakage":
-        assert main([command, "--source", str(tmp_path)]) == 2
-        assert "without --amalgamated" in capsys.readouterr().err
+    assert main(["bench", "--source", str(tmp_path), "--comb", "1,3,85"]) == 2
+    assert "is amalgamated: export it again" in capsys.readouterr().err
