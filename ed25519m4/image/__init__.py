@@ -186,7 +186,7 @@ class Image:
             for address, encoding in self._encodings(self._stretch_at(start)) if is_code else ():
                 if pending:
                     states[address] = pending.pop(0)
-                elif encoding[1:] == b"\xbf":
+                else:
                     pending = it_states(encoding)
         return states
 

@@ -28,8 +28,10 @@ _ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
 _TESTED_FLAGS = ("Z", "C", "N", "V", "CZ", "NV", "NVZ", "")
 _OPERAND = re.compile(r"\[.*?\]!?|\{.*?\}|[^,\s][^,]*")
 _TRANSFER = re.compile(r"v?(?:push|pop|(?:ldm|stm)(?:ia|db)?|(?:ld|st)[ral]\w*)|tb[bh]")
+_EXCLUSIVE_STORES = ("strex", "stlex")  # their first operand takes a status
+_COPY_OF_FPU_FLAGS = bytes.fromhex("f1ee10fa")  # vmrs APSR_nzcv, fpscr
 _BINARY = ("and", "bic", "orr", "orn", "eor", "mul", *SUMS, *SHIFTS[:-1])
-_KEEPS_SOME = re.compile(r"movt|bf[ic]|vf?n?m[al][as]?")
+_KEEPS_SOME = re.compile(r"movt|bf[ic]|vn?ml[as]|vfn?m[as]|vcvt[bt]")
 _SETS_GE = re.compile(r"[su](?:(?:add|sub)(?:8|16)|asx|sax)")
 _MAY_SET_Q = re.compile(r"qd?(?:add|sub)|[su]sat\w*|sm(?:la[btw][bt]|l[as]dx?|uadx?)")
 
@@ -149,7 +151,7 @@ def _transfer(decoded: Any, name: str, registers: tuple[str, ...], memory: Any) 
     offset, step = memory.mem.disp, memory.mem.disp * ("!" in decoded.op_str)
     if "], #" in decoded.op_str:
         offset, step = 0, int(decoded.op_str.rpartition("#")[2], 0)
-    data = ("pc",) if name in TABLE_BRANCHES else registers
+    data = ("pc",) if name in TABLE_BRANCHES else registers[name.startswith(_EXCLUSIVE_STORES) :]
     shift = 1 if name == "tbh" else memory.shift.value
     is_strict = len(data) > 1 or name.startswith("v")
     by = index[0] if index else None
@@ -164,7 +166,9 @@ def _data_flow(
         address = (transfer.base, *filter(None, [transfer.index_register]))
         moved = (transfer.base,) * bool(transfer.step)
         if transfer.is_store:
-            return address + transfer.registers, moved
+            return address + transfer.registers, moved + registers[
+                : name.startswith(_EXCLUSIVE_STORES)
+            ]
         return address, transfer.registers + moved
     if name in BRANCHES:
         return registers, ("pc", "lr") if name in ("bl", "blx") else ("pc",)
@@ -188,6 +192,8 @@ def _flags(
     """The flags that are read, that are written, and that may be written."""
     if name == "mrs":
         return FLAGS, (), ()
+    if encoding == _COPY_OF_FPU_FLAGS:
+        return (), FLAGS[:4], ()
     if name == "msr":
         fields = operands[0].lower().partition("psr_")[2]
         return (), FLAGS[:5] * ("nzcvq" in fields) + FLAGS[5:] * ("g" in fields), ()

@@ -92,7 +92,7 @@ def assembly_addresses(image: Image) -> list[int]:
     found = {
         x for name in description_of(image).assembly for x in image.instruction_addresses(name)
     }
-    padding = ("nop", "movs r0, r0", "udf #0")
+    padding = ("nop", "movs r0, r0", "udf #0", "bmi #0xffffffac")  # the last is LLD's, 0xd4d4
     return sorted(x for x in found if image.instruction_at(x).text() not in padding)
 
 
