@@ -24,6 +24,7 @@ Files = Mapping[str, bytes]
 
 _UNITS = (".c", ".S")
 _LISTED = re.compile(r"(?:\\ |\S)+")  # a word of a Makefile
+_ESCAPE = re.compile(r"\\([ #])|\$(\$)")
 _ASSEMBLER_READS_FILE = re.compile(rb"\.(include|incbin)\b", re.IGNORECASE)
 
 # The commands by which this process has compiled a unit.
@@ -104,7 +105,10 @@ class Program:
     def _inputs(self, unit: str) -> set[str]:
         """The files that the last `_run` of the unit read."""
         rule = (self._folder() / f"{unit}.d").read_text("utf-8").replace("\\\n", " ")
-        paths = {posixpath.normpath(x.replace("\\ ", " ")) for x in _LISTED.findall(rule)[1:]}
+        paths = {posixpath.normpath(_ESCAPE.sub(r"\1\2", x)) for x in _LISTED.findall(rule)[1:]}
+        for path in paths:
+            if not (self._folder() / path).is_file():
+                raise BuildError(f"the cache could not notice an edit to {path!r}: rename it")
         # The compiler does not list what the assembler reads for itself.
         if any(_ASSEMBLER_READS_FILE.search(self._files.get(path, b"")) for path in paths):
             paths.update(self._files)

@@ -20,6 +20,11 @@ FILES = {
     "inner.h": b"#define ANSWER 40\n",
     "table.c": b"const char big[1000] = {1};\nconst char *table(void) { return big; }\n",
 }
+BY_MACRO = {
+    "answer.c": b"#include CONFIG\nint answer(void) { return ANSWER; }\n",
+    "answer.S": b"#include CONFIG\n.syntax unified; .global answer; .thumb_func\n"
+    b"answer: movs r0, #ANSWER; bx lr\n",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -73,6 +78,35 @@ def test_only_what_changed_is_compiled(compiled):
     assert answer(files=FILES | {"inner.h": b"#define ANSWER 50\n"}) == 52
     assert compiled == ["answer.c"]
     assert answer(extra=3) == 43
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("place", ["among the sources", "outside", "outside, with $ and #"])
+@pytest.mark.parametrize("unit", BY_MACRO)
+def test_an_edit_to_a_header_that_a_define_names_is_seen(compiler, place, unit, tmp_path):
+    toolchain, outer = cross_toolchain(compiler, "cortex-m4", False), tmp_path / place / "outer.h"
+    outer.parent.mkdir()
+    for number in 1, 2, 1:
+        headers = {"outer.h": b'#include "inner.h"\n', "inner.h": b"#define ANSWER %d\n" % number}
+        if place.startswith("outside"):
+            for name in [*headers]:
+                outer.with_name(name).write_bytes(headers.pop(name))
+        flags = [f'-DCONFIG="{"outer.h" if headers else outer}"']
+        image = Firmware(toolchain, {unit: BY_MACRO[unit], **headers}, flags).link(["answer"])
+        assert Machine(image).call("answer") == number
+
+
+def test_a_header_whose_name_the_compiler_garbles_is_refused(tmp_path):
+    (header := tmp_path / "a\ttab.h").write_text("#define ANSWER 1\n")
+    toolchain = cross_toolchain("gcc", "cortex-m4", False)
+    with pytest.raises(BuildError, match="could not notice an edit"):
+        Firmware(toolchain, BY_MACRO, [f'-DCONFIG="{header}"']).link(["answer"])
+
+
+def test_an_unchanged_build_runs_no_compiler(monkeypatch):
+    assert answer() == 42
+    monkeypatch.setattr(program, "run_tool", lambda *_: pytest.fail("a tool ran"))
+    assert answer() == 42
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
