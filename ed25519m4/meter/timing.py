@@ -61,6 +61,9 @@ def cortex_m4(encoding: bytes) -> Price:
         return plain._replace(role=Role.LOAD, cycles=2)
     if _MULTIPLY.fullmatch(name):
         return plain._replace(factors=_mask(instruction.read[:2]))
+    if name == "b" and instruction.size == 2:
+        # Even if it is not taken, a load relative to pc waits for it.
+        return plain._replace(taken=1, results=_BITS["pc"])
     if instruction.distance is not None or (name, registers) == ("bx", ("lr",)):
         return plain._replace(taken=1)
     if instruction.block:

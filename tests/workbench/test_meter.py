@@ -2,15 +2,15 @@
 
 import os
 import runpy
-from random import Random
 
 import pytest
 
 from ed25519m4.backends.frame import Frame
 from ed25519m4.backends.machine import ARENA, Machine
-from ed25519m4.bench.operations import OPERATIONS
 from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
+from ed25519m4.calls.entry import declared, is_output
+from ed25519m4.calls.table import CALLS
 from ed25519m4.errors import EmulationError
 from ed25519m4.meter import MODELS, metered
 from ed25519m4.meter.chips import CHIPS
@@ -55,6 +55,7 @@ RULES = {
     "six straddlers": ("nop; .rept 6; nop.w; .endr", 8),
     "fresh address": ("adds r0, #4; ldr r1, [r0]", 4),
     "fresh address of a multiple": ("adds r0, #4; ldm r0!, {r1, r2}", 5),
+    "literal after a branch not taken": ("cmp r1, #0; bne 1f; ldr r3, [pc]; 1:", 5),
     "older address": ("adds r0, #4; nop; ldr r1, [r0]", 4),
     "fresh stack pointer": ("sub sp, #8; str r1, [sp]; add sp, #8", 3),
 }
@@ -147,8 +148,12 @@ def test_interrupt_while_decoding_is_not_lost(machine, monkeypatch):
     ],
 )
 def test_agrees_with_an_independent_meter(backends, profile, compiler, name, chip):
-    backend, operation = backends("unicorn", profile, compiler=compiler), OPERATIONS[name]
-    args = operation.case(backend, Random(1)).args
+    backend, call = backends("unicorn", profile, compiler=compiler), CALLS[name]
+    values, parameters = call.values(), declared(call.function).parameters
+    args = [
+        bytearray(x.least * x.size) if is_output(call.function, x) else values[x.name]
+        for x in parameters
+    ]
     yardstick = runpy.run_path(os.environ["ED25519M4_YARDSTICK"])
     other, flash = yardstick["Machine"](backend.image.path), None
     if chip:
@@ -156,11 +161,11 @@ def test_agrees_with_an_independent_meter(backends, profile, compiler, name, chi
         flash = yardstick["Flash"](
             chip.wait_states, chip.line_bytes, chip.code_lines, chip.data_lines, chip.prefetch
         )
-    frame = Frame(backend.declarations.functions[operation.function], args, other.free, 1 << 16)
+    frame = Frame(declared(call.function), args, other.free, 1 << 16)
     other.put(bytes(frame.memory))
-    theirs = other.call(operation.function, *frame.words, flash=flash)
+    theirs = other.call(call.function, *frame.words, flash=flash)
     with metered(backend.machine, chip) as ours:
-        backend.call(operation.function, *args)
+        backend.call(call.function, *args)
     assert ours.cycles == pytest.approx(theirs.cycles, rel=0.005 if chip else 0)
     # It sees only what was written, and not a frame's unused end.
     assert theirs.stack <= ours.stack <= theirs.stack + 64
