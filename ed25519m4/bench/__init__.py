@@ -28,13 +28,14 @@ class WrongResultError(Error):
 class Figures:
     """Modelled cycles are the mean over the samples. Stack is their deepest, in bytes.
 
-    On a core with no timing model, `cycles` and `by_function` count instructions. `flash` is 0 in
-    an image that came linked. `stalls` are the cycles that went in waiting for a chip's flash.
+    On a core with no timing model, `cycles` and `by_function` count instructions. `flash` takes a
+    link of the operation alone, so it is None for an image that came linked. `stalls` are the
+    cycles that went in waiting for a chip's flash.
     """
 
     cycles: float
     stack: int
-    flash: int
+    flash: int | None = None
     by_function: dict[str, float] = field(default_factory=dict, compare=False)
     stalls: float = 0
     stalls_by_function: dict[str, float] = field(default_factory=dict, compare=False)
@@ -66,7 +67,7 @@ def measure(
     seed: int = SEED,
     chip: Chip | None = None,
 ) -> Figures:
-    """Runs the operation on seeded random inputs. It leaves the flash at 0."""
+    """Runs the operation on seeded random inputs. `flash_of` gives its flash."""
     labels = (f"{seed} {number}" for number in range(1 if operation.units > 1 else samples))
     cases = [operation.case(backend, label) for label in labels]
     with metered(backend.machine, chip and chip.running(backend.profile)) as meter:
@@ -83,7 +84,6 @@ def measure(
     return Figures(
         cycles=mean(sum(call.count for call in meter.calls)),
         stack=meter.stack,
-        flash=0,
         by_function={name: mean(count) for name, count in by_function.most_common()},
         stalls=mean(meter.stalls),
         stalls_by_function={name: mean(x) for name, x in meter.stalls_by_function().most_common()},
@@ -102,6 +102,8 @@ def emulated(build: Build) -> Build:
 
 def run(build: Build, samples: int = SAMPLES, seed: int = SEED, chip: Chip | None = None) -> Report:
     """Measures every operation and field kernel that the image has."""
+    if chip:
+        chip.check_core(build.cpu)
     firmware = None if build.elf else Firmware.of(build)
     with UnicornBackend(emulated(build)) as backend:
 
@@ -109,7 +111,7 @@ def run(build: Build, samples: int = SAMPLES, seed: int = SEED, chip: Chip | Non
             return {
                 name: replace(
                     measure(backend, operation, samples, seed, chip),
-                    flash=flash_of(firmware, [name]) if firmware else 0,
+                    flash=flash_of(firmware, [name]) if firmware else None,
                 )
                 for name, operation in operations.items()
                 if backend.has(operation.function)

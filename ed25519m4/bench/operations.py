@@ -42,12 +42,12 @@ def _case(call: Call, backend: Backend, label: str, length: int = MESSAGE_BYTES)
     expected = call.oracle and call.oracle(call.values(label, message=message))
     call.prepare(caller, values)
     # A verifier that accepts everything would otherwise pass.
-    refusals = (way for way in call.ways.values() if way.last and not call.secrets)
-    is_strict = all(
-        call.run(caller, call.values(label, x), x)["status"] != call.success for x in refusals
-    )
+    is_strict = True
+    if "signature" in call.parameter_names and not call.secrets:
+        forged = call.values(label, signature=values["signature"], message=message[::-1])
+        is_strict = call.run(caller, forged)["status"] != call.success
     # Other libraries hash the seed in every signature. Our key pair holds that hash.
-    hashes_seed = "key" in call.secrets and backend.is_ours and backend.has(SEED_HASH)
+    hashes_seed = "key" in call.secrets.split() and backend.is_ours and backend.has(SEED_HASH)
 
     def run() -> bool:
         if hashes_seed:

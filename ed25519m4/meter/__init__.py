@@ -11,7 +11,6 @@ from unicorn import UC_HOOK_CODE, UC_HOOK_MEM_READ
 from ed25519m4.backends.costs import Cost, Measurement, announce_rules
 from ed25519m4.backends.hooks import Callbacks, CodeMap, Hook, load_hooks
 from ed25519m4.backends.machine import ENTRY_SP, STACK, Machine
-from ed25519m4.errors import Error
 from ed25519m4.meter.chips import Chip
 from ed25519m4.meter.cortex_m3 import PRICES, cortex_m3
 from ed25519m4.meter.timing import cortex_m4
@@ -30,8 +29,8 @@ class Meter(Measurement):
 
     def __init__(self, machine: Machine, chip: Chip | None = None) -> None:
         super().__init__()
-        if chip and machine.cpu != "cortex-m4":
-            raise Error(f"the {chip.name} is a Cortex-M4, and this build is for {machine.cpu}")
+        if chip:
+            chip.check_core(machine.cpu)
         self.cpu = machine.cpu
         self._unmodelled = None if machine.cpu in MODELS else machine.cpu
         self._machine, self._chip = machine, chip

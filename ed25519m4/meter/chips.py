@@ -18,6 +18,10 @@ class Chip:
     data_lines: int
     prefetch: bool
 
+    def check_core(self, cpu: str) -> None:
+        if cpu != "cortex-m4":
+            raise Error(f"the {self.name} is a Cortex-M4, and this build is for {cpu}")
+
     def running(self, profile: Profile) -> "Chip":
         """The chip as it must be set up for a profile: indexed lookup needs the data cache off."""
         return replace(self, data_lines=0) if profile.indexed_lookup else self

@@ -81,9 +81,3 @@ def test_bench_command_meets_the_m3s_target(capsys):
     assert (report["cpu"], target) == ("cortex-m3", 2_250_000)
     assert report["operations"]["x25519"]["cycles"] <= target
     assert target < min(report["published"]["x25519"].values())
-
-
-def test_bench_command_refuses_a_core_without_a_model(capsys):
-    with pytest.raises(SystemExit, match="2"):
-        main(["bench", "--cpu", "cortex-m0"])
-    assert "cortex-m3" in capsys.readouterr().err

@@ -6,9 +6,13 @@ import shutil
 
 import pytest
 
+from ed25519m4.bench import COMMON_CALLS, measure
 from ed25519m4.bench.operations import KERNELS, OPERATIONS
-from ed25519m4.build import NATIVE
+from ed25519m4.build import NATIVE, Build
+from ed25519m4.build.cpus import CPUS
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.cli import main
+from ed25519m4.meter import MODELS, metered
 from ed25519m4.profiles import PROFILES
 
 
@@ -53,6 +57,51 @@ def test_chip_adds_its_stalls_to_the_same_cycles(capsys):
     assert "data cache off" in bench(capsys, "--chip", "stm32l476", "--profile", "cacheless")[1]
 
 
+@pytest.mark.parametrize("cpu", [cpu for cpu in CPUS if cpu not in MODELS])
+def test_a_core_without_a_timing_model_gets_no_cycles(capsys, monkeypatch, cpu):
+    # The others would take seconds on the smallest cores.
+    monkeypatch.setattr("ed25519m4.bench.OPERATIONS", {x: OPERATIONS[x] for x in COMMON_CALLS})
+    status, text, error = bench(capsys, "--cpu", cpu, "--functions")
+    assert (status, error) == (0, "")
+    assert f"{cpu.title()} has no timing model" in text and "| Instructions |" in text
+    assert "Modelled" not in text and "Published" not in text and "Target" not in text
+    assert ("Cortex-M33's build" in text) == (cpu == "cortex-m55")
+
+    report = json.loads(bench(capsys, "--cpu", cpu, "--json")[1])
+    sign = report["operations"]["sign"]
+    assert (report["cpu"], report["timing"], "cycles" in sign) == (cpu, None, False)
+    assert sum(sign["by_function"].values()) == sign["instructions"]
+    assert all(f" {sign[figure]:,} |" in text for figure in ("instructions", "stack", "flash"))
+    assert min(sign["stack"], sign["flash"]) > 1000
+
+
+def test_instructions_are_counted_and_not_priced(backends):
+    """The M4 and the M7 run the same assembly, whose loads take two cycles by the M4's rules."""
+    counted = measure(backends("unicorn", cpu="cortex-m7"), KERNELS["multiply"], 1)
+    with metered(backends("unicorn").machine) as meter:
+        priced = measure(backends("unicorn"), KERNELS["multiply"], 1)
+    assert counted.cycles == meter.instructions < priced.cycles == meter.cycles
+
+
+def test_python_warns_of_cycles_by_another_cores_rules(backends):
+    backend = backends("unicorn", cpu="cortex-m7")
+    with metered(backend.machine) as meter:
+        backend.call("ed25519m4_sha512", bytearray(64), b"", 0)
+    assert "instructions" in repr(meter) and "cycles" not in repr(meter)
+    for figure in lambda: meter.cycles, meter.by_function, meter.by_address:
+        with pytest.warns(UserWarning, match="cortex-m7 has no timing model"):
+            figure()
+
+
+def test_a_linked_image_has_the_same_cycles_and_only_its_own_calls(capsys, backends):
+    image = Firmware.of(Build()).link(["ed25519m4_x25519"])
+    report = json.loads(bench(capsys, "--elf", image.path, "--json")[1])
+    ((name, figures),) = report["operations"].items()
+    assert (name, figures["flash"], report["flash"]) == ("x25519", None, image.flash)
+    assert figures["cycles"] == measure(backends("unicorn"), OPERATIONS[name], 1).cycles
+    assert "The whole image" in bench(capsys, "--elf", image.path)[1]
+
+
 def test_clang_builds_it_too(capsys):
     status, text, _ = bench(capsys, "--compiler", "clang")
     assert status == 0 and "clang version" in text
@@ -93,6 +142,10 @@ def test_sweep_names_the_fastest_within_a_budget(capsys, tmp_path):
         ("--samples 0", "--samples must be"),
         ("--clock 0", "--clock must be"),
         ("--clock nan", "--clock must be"),
+        ("--cpu cortex-m7 --clock 24", "cortex-m7 has no timing model"),
+        ("--cpu cortex-m7 --sweep", "cortex-m7 has no timing model"),
+        ("--cpu cortex-m7 --chip stm32f407", "is a Cortex-M4, and this build is for cortex-m7"),
+        ("--cpu cortex-m55 --chip stm32f407", "is a Cortex-M4, and this build is for cortex-m55"),
         ("--comb 1,1,1", "covers 1 bits"),
         ("--sweep 1,1,1", "covers 1 bits"),
         ("--sweep --clock 24", "do not apply"),
