@@ -108,7 +108,9 @@ def declarations(source: Path | None = None) -> Declarations:
     """The declarations of the library, or of an edited copy."""
     # An amalgamation has no internal headers, so those of the installed library describe it.
     root = source if source and Path(source, HEADERS[0]).exists() else NATIVE
-    paths = [*(Path(root, name) for name in HEADERS), NATIVE / _HOST_HEADER]
+    # Nor has an export the host's own.
+    host_root = root if Path(root, _HOST_HEADER).exists() else NATIVE
+    paths = [*(Path(root, name) for name in HEADERS), Path(host_root, _HOST_HEADER)]
     return _parse("\n".join(as_text(path.read_bytes()) for path in paths))
 
 

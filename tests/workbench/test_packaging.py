@@ -33,9 +33,9 @@ assert not slow, slow
 
 
 def run(*command, cwd, **environment):
-    done = subprocess.run(
-        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True
-    )
+    # The checkout on PYTHONPATH would hide what was installed.
+    environment = os.environ | {"PYTHONPATH": ""} | environment
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
