@@ -66,13 +66,20 @@ def test_a_part_imports_only_from_the_rows_above_it(part):
     [
         ("meter", "from ed25519m4.checks.fuzz import fuzz"),
         ("meter", "def late():\n from .. import bench"),
-        ("bench", "import ed25519m4.checks.leakage.calls"),
+        ("bench", "import ed25519m4.checks.trace"),
         ("reference", "import nacl"),
         ("reference", "from ..errors import Error"),
     ],
 )
 def test_a_wrong_import_is_seen(part, source):
     assert len(wrong_imports(part, source, f"ed25519m4.{part}")) == 1
+
+
+def test_only_the_decoder_uses_capstone():
+    """Its lists of registers and flags have gaps, which the decoder mends for every tool."""
+    uses = re.compile(r"^ *(import|from) capstone\b", re.MULTILINE)
+    users = [path for path in PACKAGE.rglob("*.py") if uses.search(path.read_text("utf-8"))]
+    assert users == [PACKAGE / "image/decoder.py"]
 
 
 def prose(page):

@@ -7,13 +7,15 @@ from programs import SELF_TEST, boot, examples, firmware
 from support import code_blocks
 
 from ed25519m4 import bench
-from ed25519m4.backends.unicorn import UnicornBackend
+from ed25519m4.backends.declarations import declarations
+from ed25519m4.backends.unicorn import UnicornBackend, image_of
 from ed25519m4.build import Build
 from ed25519m4.build.cpus import Board
-from ed25519m4.build.firmware import HARNESS, Firmware, Image
+from ed25519m4.build.firmware import HARNESS, Firmware
 from ed25519m4.checks.fuzz import OPERATIONS
 from ed25519m4.checks.fuzz.cases import generate
 from ed25519m4.checks.fuzz.session import Session
+from ed25519m4.image.description import description_of
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES
 from tools.figures import ram
@@ -23,36 +25,28 @@ FIRST_REGION, DISTANCE = 0x0800_0000, 0x0200_0000  # a branch reaches 16 MB
 KERNELS = [name for name in OPERATIONS if name.startswith("em4_") and not OPERATIONS[name].long]
 
 
-class Scattered(Firmware):
+def scattered(build, digit):
     """Links each routine into the region that one octal digit of its number names. Two routines
     differ in some digit, so between them the links put a veneer on every call."""
-
-    digit = 0
-
-    def link(self, functions):
-        names = sorted(name for name in super().link(functions).symbols if name.startswith("em4_"))
-        sources = b"".join(text for path, text in self.files.items() if path.endswith(".S"))
-        routines = [name for name in names if re.search(rf"\b{name}\b".encode(), sources)]
-        assert REGIONS < len(routines) <= REGIONS**2
-        script = f"ENTRY({functions[0]})\nEXTERN({' '.join(functions)})\nSECTIONS {{\n"
-        for region in range(REGIONS):
-            patterns = " ".join(
-                f"*(.text.{name})"
-                for number, name in enumerate(routines)
-                if number // REGIONS**self.digit % REGIONS == region
-            )
-            script += f".far{region} {FIRST_REGION + DISTANCE * region:#x} : {{ {patterns} }}\n"
-        script += f".rest {FIRST_REGION + DISTANCE * REGIONS:#x} : {{ *(.text* .rodata*) }}\n"
-        script += "/DISCARD/ : { *(.ARM.exidx*) } }"
-        return Image(self._program.link(".elf", script=script))
+    routines = sorted(description_of(image_of(build)).assembly)
+    assert REGIONS < len(routines) <= REGIONS**2
+    script = "SECTIONS {\n"
+    for region in range(REGIONS):
+        patterns = " ".join(
+            f"*(.text.{name})"
+            for number, name in enumerate(routines)
+            if number // REGIONS**digit % REGIONS == region
+        )
+        script += f".far{region} {FIRST_REGION + DISTANCE * region:#x} : {{ {patterns} }}\n"
+    script += f".rest {FIRST_REGION + DISTANCE * REGIONS:#x} : {{ *(.text* .rodata*) }}\n"
+    script += "/DISCARD/ : { *(.ARM.exidx*) } }\n"
+    return Firmware.of(build).link([*declarations(build.source).functions], (), script)
 
 
 def scattered_mismatch(build):
     with Session([], build) as session:
         for digit in 0, 1:
-            firmware = Scattered.of(build)
-            firmware.digit = digit
-            backend = session.backends["unicorn"] = UnicornBackend(build, firmware)
+            backend = session.backends["unicorn"] = UnicornBackend(build, scattered(build, digit))
             backend.timeout = 2
             assert sum(bool(re.search("veneer|Thunk", name)) for name in backend.image.symbols) > 8
             cases = (

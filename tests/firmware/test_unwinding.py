@@ -7,7 +7,6 @@ from collections import Counter
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from random import Random
 
 import pytest
 from cffi import FFI
@@ -22,8 +21,7 @@ from ed25519m4.bench.operations import KERNELS, OPERATIONS
 from ed25519m4.build import Build
 from ed25519m4.build.program import Program
 from ed25519m4.build.toolchain import host_toolchain
-from ed25519m4.checks.fuzz.assembly import instructions
-from ed25519m4.listing.thumb import code_of, encoding_at
+from ed25519m4.image.description import assembly_addresses
 from ed25519m4.profiles import PROFILES
 
 GATE = Path(__file__).with_name("unwinding") / "gate.c"
@@ -41,25 +39,23 @@ def load_gate():
     return ffi, ffi.dlopen(str(program.link(".so", ["-shared"])))
 
 
-def is_call(encoding):
-    """BL, or BLX of a register."""
-    first, second = (int.from_bytes(encoding[at : at + 2], "little") for at in (0, 2))
-    return (first >> 11 == 0x1E and second & 0xD000 == 0xD000) or first >> 7 == 0x8F
-
-
 class Checker:
     """Follows the real calls and returns, and compares them with what unwinding finds."""
 
     def __init__(self, machine):
         self.unwinder, self.image = Unwinder(machine), machine.image
-        self.assembly = {x.address: x for x in instructions(self.image)}
+        self.assembly = set(assembly_addresses(self.image))
         self.visits, self.wrong, self.calls, self.errors = Counter(), set(), [], []
-        self.start, code = code_of(self.image)
-        offsets = range(0, len(code), 2)
-        self.call_sites = {self.start + at for at in offsets if is_call(encoding_at(code, at))}
+        (code,) = (region for region in self.image.regions if region.is_code)
+        self.start = code.start
+        addresses = filter(self.image.is_code, range(code.start, code.stop, 2))
+        # This also takes the second halves of instructions, at which no hook runs.
+        self.call_sites = {
+            x for x in addresses if self.image.instruction_at(x).name in ("bl", "blx")
+        }
 
         ffi, library = load_gate()
-        self.wanted = ffi.new("uint64_t[]", len(offsets) + 2)
+        self.wanted = ffi.new("uint64_t[]", code.size // 2 + 2)
         for address in self.assembly:
             self.want(address, sum(1 << visit for visit in CHECKED_VISITS))
         for address in self.call_sites:
@@ -68,7 +64,7 @@ class Checker:
             "void(uint32_t, uint32_t)", self.visit, onerror=lambda *x: self.errors.append(x)
         )
         self.gate = ffi.new("struct gate *", [self.start, self.wanted, self.callback])
-        within = self.start, self.start + len(code) - 1
+        within = self.start, code.stop - 1
         self.hook = Hook(UC_HOOK_CODE, library.gate_on_instruction, self.gate, within)
 
     def want(self, address, visits):
@@ -108,11 +104,12 @@ def checked(profile, operations, **build):
     """The functions with wrong unwind information, and the instructions that never ran."""
     with open_backend("unicorn", PROFILES[profile], **build) as backend:
         checker = Checker(backend.machine)
+        cases = [operation.case(backend, "") for operation in operations]
         with backend.machine.observed(checker.observe, checker.hook):
-            for operation in operations:
-                backend.call(operation.function, *operation.case(backend, Random(0)).args)
-    wrong = [backend.image.describe(address) for address in sorted(checker.wrong)]
-    return wrong, [str(x) for address, x in checker.assembly.items() if not checker.visits[address]]
+            for case in cases:
+                assert case()
+    never_ran = (address for address in checker.assembly if not checker.visits[address])
+    return ([*map(backend.image.describe, sorted(x))] for x in (checker.wrong, never_ran))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from functools import cache
 
 from elftools.dwarf.callframe import FDE, RegisterRule
 from elftools.dwarf.dwarf_expr import DWARFExprParser
-from elftools.elf.elffile import ELFFile
 from unicorn import arm_const
 
 # DWARF's numbers.
@@ -18,13 +17,12 @@ _OPERATORS = {"DW_OP_plus": operator.add, "DW_OP_minus": operator.sub, "DW_OP_mu
 class Unwinder:
     def __init__(self, machine):
         self._engine, self._rows = machine.engine, {}
-        with machine.image.path.open("rb") as stream:
-            dwarf = ELFFile(stream).get_dwarf_info()
-            self._parse = cache(DWARFExprParser(dwarf.structs).parse_expr)
-            # The linker moves the entries of the routines that it dropped to address 0.
-            for entry in dwarf.CFI_entries():
-                if isinstance(entry, FDE) and entry["initial_location"]:
-                    self._add_rows(entry)
+        dwarf = machine.image.elf().get_dwarf_info()
+        self._parse = cache(DWARFExprParser(dwarf.structs).parse_expr)
+        # The linker moves the entries of the routines that it dropped to address 0.
+        for entry in dwarf.CFI_entries():
+            if isinstance(entry, FDE) and entry["initial_location"]:
+                self._add_rows(entry)
 
     def _add_rows(self, entry):
         table, end = entry.get_decoded().table, entry["initial_location"] + entry["address_range"]

@@ -18,7 +18,13 @@ from nacl.signing import SigningKey
 from ed25519m4.backends import open_backend
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.build import NATIVE
-from ed25519m4.errors import ArgumentError, EmulationError, Error, MissingToolError
+from ed25519m4.errors import (
+    ArgumentError,
+    EmulationError,
+    Error,
+    MissingCallError,
+    MissingToolError,
+)
 
 EMULATORS = ["unicorn", "qemu-user", "qemu-system"]
 REMOTE = ["host", "qemu-user", "qemu-system"]  # with an edited source, each runs in a process
@@ -81,7 +87,13 @@ def test_every_declaration_is_read_and_defined(backends):
     declared = declarations()
     known_to_cffi = {x.split()[1] for x in declared.ffi._parser._declarations if "function" in x}
     assert set(declared.functions) == known_to_cffi
-    assert known_to_cffi <= set(backends("unicorn").image.symbols)
+    assert known_to_cffi - backends("unicorn").image.symbols.keys() == {"em4_sign_immutable"}
+
+
+def test_a_call_that_only_the_host_has_says_so(backends):
+    arguments = bytearray(64), bytes(192), 0, None, 0, None, 0
+    with pytest.raises(MissingCallError, match="this build does not define it"):
+        backends("unicorn").call("em4_sign_immutable", *arguments)
 
 
 @pytest.mark.parametrize("name", ["host", *EMULATORS])

@@ -74,7 +74,7 @@ def refusal(capfd):
 def no_work(monkeypatch):
     """Fails the test if a command starts on what takes it long."""
     for work in (
-        "build.image.Firmware.of",
+        "build.firmware.Firmware.of",
         "bench.sweep.measure_point",
         "cli.fuzz.fuzz",
         "fpga.core.Core.verilog",
@@ -271,7 +271,7 @@ EXEMPT = {
 }
 # These fill a draft from the writer, or a buffer, by the calls that are listed.
 DRAFTS = {
-    "leakage/trace_files.py": ["load", "open", "open_memmap", "save"],
+    "checks/leakage/trace_files.py": ["load", "open", "open_memmap", "save"],
     "cli/__init__.py": ["open"],  # the null device
 }
 WRITING_METHODS = {"write_text", "write_bytes", "touch", "unlink", "rename", "truncate", "tofile"}

@@ -1,6 +1,7 @@
 """What the model gains when the assembly runs from RAM, and the table that shows it."""
 
 from ed25519m4 import bench
+from ed25519m4.backends.declarations import declarations
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.bench import text
 from ed25519m4.bench.operations import OPERATIONS
@@ -11,19 +12,17 @@ from tools.figures.pages import DOCS, with_tables
 
 PAGE = DOCS / "running-from-ram.md"
 IN_RAM = "ED25519M4_KERNEL_SECTION=.RamFunc"
+BUILD = Build(compiler="gcc", defines=(IN_RAM,))
 CALLS = ("keygen", "sign", "verify", "x25519", "sha512")
 
 
-class WithCodeInRam(Firmware):
-    """Its links put .RamFunc too far from the flash for a branch, so veneers are counted."""
-
-    def link(self, functions, scripts=SCRIPTS):
-        return super().link(functions, (*scripts, "emulator_ram_code.ld"))
+def _linked(functions):
+    """.RamFunc lies too far from the flash for a branch, so veneers are counted."""
+    return Firmware.of(BUILD).link(functions, (*SCRIPTS, "emulator_ram_code.ld"))
 
 
-def backend_in_ram(compiler="gcc"):
-    build = Build(compiler=compiler, defines=(IN_RAM,))
-    return UnicornBackend(build, WithCodeInRam.of(build))
+def backend_in_ram():
+    return UnicornBackend(BUILD, _linked([*declarations().functions]))
 
 
 def measure():
@@ -31,9 +30,9 @@ def measure():
     with backend_in_ram() as backend:
 
         def figures(operation):
-            segments = backend.firmware.link([operation.function]).segments
+            regions = _linked([operation.function]).regions
             cycles = {x: bench.measure(backend, operation, chip=CHIPS[x]).cycles for x in CHIPS}
-            return {**cycles, "ram": len(segments[max(segments)])}
+            return {**cycles, "ram": sum(x.size for x in regions if not x.in_flash)}
 
         return {name: figures(OPERATIONS[name]) for name in CALLS}
 
