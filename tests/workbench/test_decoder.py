@@ -172,14 +172,12 @@ def is_predictable(instruction):
     names, encoding = instruction.registers, instruction.encoding
     if (transfer := instruction.transfer) and "[" in instruction.text():
         names += (transfer.base, transfer.index_register)
+    if len({*names}) < len(names) or {"pc", "sp"} & {*names}:
+        return False
     if re.match(r"clz|rev|rbit", instruction.name) and instruction.size == 4:
-        return (encoding[0] ^ encoding[2]) & 15 == 0 and not {"pc", "sp"} & {
-            *names
-        }  # it is given twice
-    # Capstone also knows Neon, which no Cortex-M has.
-    is_neon = encoding[1] in (0xEF, 0xFF) or re.match(r"v(ld|st)\d", instruction.name)
-    is_plain = len({*names}) == len(names) and not {"pc", "sp"} & {*names}
-    return instruction.name and is_plain and not is_neon
+        return (encoding[0] ^ encoding[2]) & 15 == 0  # these name their source twice
+    # Capstone reads some undefined encodings as Neon, which no Cortex-M has.
+    return instruction.name and not re.search(r"\.\w+ \{?[dq]\d", instruction.text())
 
 
 def test_random_encodings(core):
