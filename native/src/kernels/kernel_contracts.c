@@ -146,6 +146,8 @@ void em4_sha512_masked(em4_xor_shares digest[2], const em4_xor_shares *seed,
                        const uint64_t round_constants[80]) {
     EM4_REQUIRE(em4_are_apart(digest, 2 * sizeof *digest, seed, sizeof *seed));
     EM4_REQUIRE(em4_are_apart(digest, 2 * sizeof *digest, helpers, 40));
+    EM4_REQUIRE(em4_are_apart(digest, 2 * sizeof *digest, initial, 64));
+    EM4_REQUIRE(em4_are_apart(digest, 2 * sizeof *digest, round_constants, 8 * 80));
     EM4_CALL_UNCHECKED(em4_sha512_masked, digest, seed, helpers, initial, round_constants);
 }
 
