@@ -3,6 +3,7 @@
 Each module uses only those before it:
 
     numbers, arithmetic, bitwise    what a word holds, as an exact polynomial in unknown integers
+    diagrams, shares                the same for masked code, whose logic computes sums
     solver, witnesses               decide ranges and congruences of such polynomials, with Z3
     code, state, semantics, machine run Thumb-2 instructions on them
     contracts, routines             what each routine within the assembly promises, and its proof

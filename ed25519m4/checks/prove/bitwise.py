@@ -138,6 +138,10 @@ class Words(Arithmetic):
 
     # ---- The operations ----
 
+    def addends(self, x: Number, y: Number, carry: Number, subtracts: bool) -> list[Number]:
+        """The words that an instruction adds or subtracts. shares.py gives them other forms."""
+        return [x, y]
+
     def and_(self, x: Number, y: Number) -> Number:
         if x.terms and y.terms and _only_digits(x, y):
             return self.from_bits([*map(both, self.bits_of(x), self.bits_of(y))])

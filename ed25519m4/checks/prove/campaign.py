@@ -1,5 +1,6 @@
 """Runs the proofs that an image needs, on workers, and gathers their outcomes."""
 
+import gc
 import math
 import time
 from collections import Counter
@@ -41,6 +42,7 @@ def attempt(
     code: Code, profile: Profile, routine: str, seconds: float = math.inf, guess: bool = False
 ) -> Outcome:
     """One proof, by itself. With `guess`, a failure comes with the solver's counterexample."""
+    gc.set_threshold(100_000)  # collecting at Python's own pace takes a third of a proof's time
     code, start = copy(code), time.thread_time()
     code.visited, code.deadline = set(), start + seconds
     current_address.set(code.symbols[routine])

@@ -9,7 +9,7 @@ from ed25519m4.checks.fuzz import OPERATIONS
 from ed25519m4.checks.prove import contracts
 from ed25519m4.checks.prove.code import Code
 from ed25519m4.checks.prove.numbers import Number
-from ed25519m4.checks.prove.proofs import arithmetic, curve, divsteps, loops, sha512
+from ed25519m4.checks.prove.proofs import arithmetic, curve, divsteps, loops, masking, sha512
 from ed25519m4.checks.prove.routines import prove_contract
 from ed25519m4.profiles import Profile
 from ed25519m4.reference.comb import Shape
@@ -129,6 +129,18 @@ def all_proofs(profile: Profile) -> dict[str, Proof]:
             "the reference's compression, for 2 blocks",
             sha512.prove_sha512,
             "em4_sha512_blocks",
+        ),
+        Proof(
+            "em4_masked_sum",
+            "the shares join to the sum",
+            masking.prove_masked_sum,
+            "em4_masked_sum",
+        ),
+        Proof(
+            "em4_sha512_masked",
+            "the shares join to the reference's digest",
+            masking.prove_masked_sha512,
+            "em4_sha512_masked",
         ),
     ]
     return {proof.routine: proof for proof in proofs}

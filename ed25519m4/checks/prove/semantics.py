@@ -90,10 +90,11 @@ def _add(name: str, flags: bool, operands: Sequence[str]) -> Action:
     if name == "rsb":
         left, right = right, left
     subtracts = name in ("sub", "subw", "sbc", "rsb", "cmp")
+    no_carry = Number.of(int(subtracts))
 
     def action(state: State) -> None:
-        words, x, y = state.words, left(state), right(state)
-        carry = state["C"] if name in ("adc", "sbc") else int(subtracts)
+        words, carry = state.words, state["C"] if name in ("adc", "sbc") else no_carry
+        x, y = words.addends(left(state), right(state), carry, subtracts)
         if not (flags or compares):
             state[target] = x - y + carry - 1 if subtracts else x + y + carry
             return
@@ -116,11 +117,11 @@ def _add(name: str, flags: bool, operands: Sequence[str]) -> Action:
 
 
 _LOGIC: dict[str, Callable[[Words, Number, Number], Number]] = {
-    "and": Words.and_,
-    "tst": Words.and_,
+    "and": lambda words, x, y: words.and_(x, y),
+    "tst": lambda words, x, y: words.and_(x, y),
     "bic": lambda words, x, y: words.and_(x, -1 - y),
-    "eor": Words.xor,
-    "orr": Words.or_,
+    "eor": lambda words, x, y: words.xor(x, y),
+    "orr": lambda words, x, y: words.or_(x, y),
     "mov": lambda words, x, y: y,
     "movw": lambda words, x, y: y,
     "mvn": lambda words, x, y: -1 - y,
