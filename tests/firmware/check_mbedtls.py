@@ -24,9 +24,10 @@ from test_psa_script import add_driver
 
 from ed25519m4.backends.machine import STACK, STACK_SIZE, Machine
 from ed25519m4.build import Build
-from ed25519m4.build.firmware import HARNESS, Image
+from ed25519m4.build.firmware import HARNESS
 from ed25519m4.build.program import Program, library_sources
 from ed25519m4.build.toolchain import cross_toolchain
+from ed25519m4.image import Image
 from ed25519m4.meter import metered
 from tools.crates import fetch_crate
 

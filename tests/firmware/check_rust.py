@@ -7,9 +7,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-import capstone
 import pytest
-from elftools.elf.elffile import ELFFile
 from nacl.bindings import crypto_scalarmult, crypto_scalarmult_base
 from nacl.signing import SigningKey
 from programs import tool
@@ -167,21 +165,16 @@ def test_a_cortex_m33_gets_no_kernels_by_a_guess(folder):
     )
 
 
-def skips(machine, function):
+def skips(image, function):
     """Each run of up to 10 bytes of the function's instructions: its address, and NOPs for it."""
-    with machine.image.path.open("rb") as stream:
-        (symbol,) = ELFFile(stream).get_section_by_name(".symtab").get_symbol_by_name(function)
-    start = symbol["st_value"] & ~1
-    code = bytes(machine.engine.mem_read(start, symbol["st_size"]))
-    decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
-    instructions = list(decoder.disasm(code, start))
-    for index, first in enumerate(instructions):
+    addresses = list(image.instruction_addresses(function))
+    for index, first in enumerate(addresses):
         nops = b""
-        for instruction in instructions[index:]:
-            nops += bytes.fromhex({2: "00bf", 4: "aff30080"}[instruction.size])
+        for address in addresses[index:]:
+            nops += bytes.fromhex({2: "00bf", 4: "aff30080"}[image.instruction_at(address).size])
             if len(nops) > 10:
                 break
-            yield first.address, nops
+            yield first, nops
 
 
 @pytest.mark.parametrize("level", [3, "s"])
@@ -191,9 +184,6 @@ def test_no_skip_in_rust_boots_a_forgery_past_a_protected_verdict(folder, loader
     export(folder / "lib", PROFILES["default"])
     option = "--config", f"profile.release.package.device.opt-level={level!r}"
     image = Image(executable(build(folder, "loaders", "thumbv7em-none-eabi", "release", *option)))
-    # A Machine gives each segment pages of its own, and these segments share a page.
-    tool("arm-none-eabi-objcopy", "-O", "binary", image.path, folder / "flash.bin")
-    image.segments = {0: (folder / "flash.bin").read_bytes()}
     machine = Machine(image)
     memory = machine.engine
     claim = KEY.verify_key.encode() + KEY.sign(b"firmware").signature
@@ -207,7 +197,7 @@ def test_no_skip_in_rust_boots_a_forgery_past_a_protected_verdict(folder, loader
 
     assert boots(b"firmware") and not boots(b"malware!")
     gains = []
-    for address, nops in skips(machine, loader):
+    for address, nops in skips(image, loader):
         original = bytes(memory.mem_read(address, len(nops)))
         memory.mem_write(address, nops)
         memory.ctl_flush_tb()

@@ -99,7 +99,7 @@ def test_cmake_takes_the_step_before_it_writes_the_binary(tmp_path):
     elf = tmp_path / "build/benchmark.elf"
     fast, slow = (rows["x25519"] for rows in printed(elf).values())
     assert fast[0] == fast[1] < slow[0] == slow[1]
-    (flash,) = Board(elf).image.segments.values()
+    (flash,) = (region.data for region in Board(elf).image.regions if region.data)
     assert elf.with_suffix(".bin").read_bytes() == flash
 
 

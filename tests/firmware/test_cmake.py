@@ -10,9 +10,10 @@ import pytest
 from programs import PUBLIC_CALLS, boot, tool
 
 from ed25519m4.build import NATIVE
-from ed25519m4.build.firmware import HARNESS, Image
+from ed25519m4.build.firmware import HARNESS
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.export import export
+from ed25519m4.image import Image
 from ed25519m4.profiles import PROFILES
 
 CONSUMER = Path(__file__).with_name("consumer")
@@ -141,5 +142,5 @@ def test_a_call_links_no_other_feature(plain, call, tmp_path):
     name = call.removeprefix("ed25519m4_")
     for other in {*PUBLIC_CALLS, *SHARED} & set(image.symbols) - {call}:
         assert other in SHARED and re.match(SHARED[other], name), other
-    has_domain = any(b"SigEd25519" in content for content in image.segments.values())
+    has_domain = any(b"SigEd25519" in region.data for region in image.regions)
     assert has_domain == bool(re.search("_(ctx|ph|variant)$|sign_(init|rewind|final|prot)", name))

@@ -47,7 +47,7 @@ def test_self_test_sees_a_wrong_answer():
 def test_benchmark_runs_from_an_stm32s_memory_and_says_that_no_counter_runs(chip):
     board = Board("netduinoplus2", chip)  # an STM32F405
     image = firmware(BENCHMARK).link(["board_reset"], board.scripts)
-    assert min(image.segments) == 0x0800_0000
+    assert image.regions[0].start == 0x0800_0000
     assert image.symbols["board_stack_top"] == (0x2001_8000 if chip == "stm32l476" else 0x2002_0000)
     status, text = boot(image.path, board)
     assert (status, text.splitlines()) == (

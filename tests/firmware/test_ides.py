@@ -17,8 +17,9 @@ from support import code_blocks
 
 from ed25519m4 import __version__
 from ed25519m4.build import NATIVE
-from ed25519m4.build.firmware import HARNESS, Image
+from ed25519m4.build.firmware import HARNESS
 from ed25519m4.export import export
+from ed25519m4.image import Image
 from ed25519m4.profiles import PROFILES
 
 HERE = Path(__file__).parent
