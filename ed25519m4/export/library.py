@@ -28,6 +28,7 @@ _SHIPPED = (
 # Left out unless asked for, because some IDEs compile every source file in a folder.
 _EXAMPLES = (
     "examples/*.[ch]",
+    "examples/*.ld",
     "examples/CMakeLists.txt",
     "harness/boards/*.ld",
     *(f"harness/{x}" for x in ("board.h", "startup.c", "semihosting.c", "memory.S", "sections.ld")),

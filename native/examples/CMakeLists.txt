@@ -54,7 +54,11 @@ function(add_example name)
     add_executable(${name} ${name}.c ${ARGN})
     set_target_properties(${name} PROPERTIES SUFFIX .elf)
     target_link_libraries(${name} PRIVATE board ed25519m4::ed25519m4)
-    target_link_options(${name} PRIVATE "-T${memory}" "-T${root}/harness/sections.ld")
+    target_link_options(${name} PRIVATE "-T${memory}")
+    if(name STREQUAL boot_loader)
+        target_link_options(${name} PRIVATE "-T${root}/examples/boot_loader.ld")
+    endif()
+    target_link_options(${name} PRIVATE "-T${root}/harness/sections.ld")
     if(name STREQUAL benchmark AND WORKBENCH)
         add_custom_command(TARGET benchmark POST_BUILD
             COMMAND "${WORKBENCH}" predict $<TARGET_FILE:benchmark> -o predicted.elf --force
@@ -75,6 +79,7 @@ if(BOOT_KEY)
     add_example(boot_loader "${BOOT_KEY}")
     target_compile_definitions(boot_loader PRIVATE
         SLOT_OFFSET=${slot_offset} SLOT_SIZE=0x20000 HEADER_SIZE=${header_size})
+    target_link_options(boot_loader BEFORE PRIVATE "LINKER:--defsym=slot_offset=${slot_offset}")
     add_example(application)
     target_link_options(application BEFORE PRIVATE
         "LINKER:--defsym=board_image_offset=${slot_offset}+${header_size}")

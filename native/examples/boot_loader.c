@@ -6,12 +6,17 @@
  * flash can change after the check: copy the image to trusted memory as it is hashed, and run that.
  * A product also needs rollback protection.
  *
- * Against glitches, it reads and checks the image twice. Until both checks have passed, the MPU
- * lets no code run in the slot: a skipped push can make any function return to an address that it
- * read from the image. The last steps compute with the verdict, so skipping its test gains nothing.
+ * Against glitches, it reads and checks the image twice. A skipped push can also make any function
+ * return to an address that it read from the image. So until both checks have passed, the MPU lets
+ * code run only in the loader's own flash, which is all that precedes the slot. To forbid the slot
+ * alone would not do: chips show their flash at a second address, and the RAM holds pieces of it.
  */
 #include "board.h"
 #include "ed25519m4.h"
+
+#if __ARM_ARCH < 8 && SLOT_OFFSET & (SLOT_OFFSET - 1)
+#error "SLOT_OFFSET is the size of the loader's region of the MPU, so it must be a power of two"
+#endif
 
 #define IMAGE_MAGIC 0x96f3b83du
 enum { TLV_AREA_MAGIC = 0x6907, TLV_ED25519 = 0x24, CHUNK_SIZE = 256 };
@@ -97,56 +102,89 @@ __attribute__((noinline)) static const char *reason_to_refuse(ed25519m4_verifier
                                                                    : "the signature is wrong";
 }
 
-/* The slot's size is a power of two, and its address is a multiple of that. */
-static void forbid_running_the_slot(void) {
-    enum { ENABLE = 1, DEFAULT_MAP_ELSEWHERE = 4 };
-    const uintptr_t slot = (uintptr_t)board_flash_start + SLOT_OFFSET;
-    MPU_REGION_NUMBER = 0;
+/* A call made before the MPU is on could return into the image, so these are never called. */
+#define IN_LINE __attribute__((always_inline)) static inline
+
+IN_LINE void set_region(uint32_t number, uint32_t base, uint32_t attributes) {
+    MPU_REGION_NUMBER = number;
+    MPU_REGION_BASE = base;
+    MPU_REGION_ATTRIBUTES = attributes;
+}
+
+/* Leaves no region for the next user of the MPU to trip over. */
+IN_LINE void switch_off_the_mpu(void) {
+    MPU_CONTROL = 0;
+    for (uint32_t number = MPU_TYPE >> 8 & 0xff; number--;) {
+        set_region(number, 0, 0);
+    }
+}
+
+/* Without an MPU, code can run below 0x40000000, and from 0x60000000 to 0x9fffffff. The regions
+ * cover just that, so peripherals stay as they were. Data can be used anywhere, as before. */
+IN_LINE void allow_code_only_in_the_loader(void) {
+    enum { ENABLE = 1, IN_FAULT_HANDLERS_TOO = 2, DEFAULT_MAP_ELSEWHERE = 4 };
+    const uint32_t loader = (uintptr_t)board_flash_start;
+    switch_off_the_mpu();
 #if __ARM_ARCH >= 8
-    enum { NEVER_EXECUTE = 1, READ_ONLY = 3 << 1 };
-    MPU_REGION_BASE = slot | READ_ONLY | NEVER_EXECUTE;
-    MPU_REGION_ATTRIBUTES = (slot + SLOT_SIZE - 32) | ENABLE;
-    BOARD_REGISTER(0xe000edc0) = 0xaa; /* the region's memory type: normal, and cached */
+    /* A region is given by its first and its last 32 bytes, and may not overlap another. */
+    enum { WRITABLE_DATA = 1 << 1 | 1, READ_ONLY_CODE = 3 << 1 };
+    MPU_MEMORY_TYPES = 0xaa; /* normal, and cached */
+    set_region(0, loader | READ_ONLY_CODE, (loader + SLOT_OFFSET - 32) | ENABLE);
+    set_region(1, (loader + SLOT_OFFSET) | WRITABLE_DATA, (0x40000000 - 32) | ENABLE);
+    set_region(2, 0x60000000 | WRITABLE_DATA, (0xa0000000 - 32) | ENABLE);
+    /* The compiler takes it that no symbol is at 0, but a board's flash may be. */
+    const volatile uint32_t bytes_below = loader;
+    set_region(3, WRITABLE_DATA, (bytes_below - 32) | (bytes_below ? ENABLE : 0));
 #else
-    enum { NEVER_EXECUTE = 1 << 28, READ_ONLY = 6 << 24, CACHED = 1 << 17 };
-    const uint32_t size = (__builtin_ctz(SLOT_SIZE) - 1) << 1;
-    MPU_REGION_BASE = slot;
-    MPU_REGION_ATTRIBUTES = NEVER_EXECUTE | READ_ONLY | CACHED | size | ENABLE;
+    /* A region has 2^n bytes, less any of its eighths. Where two overlap, the later one counts. */
+    enum { WRITABLE_DATA = 1 << 28 | 3 << 24, READ_ONLY_CODE = 6 << 24, CACHED = 1 << 17 };
+    enum { ALL_MEMORY = 31 << 1, BUT_PERIPHERALS = (1 << 2 | 1 << 5 | 1 << 6 | 1 << 7) << 8 };
+    const uint32_t size = (__builtin_ctz(SLOT_OFFSET) - 1) << 1;
+    set_region(0, 0, WRITABLE_DATA | CACHED | ALL_MEMORY | BUT_PERIPHERALS | ENABLE);
+    set_region(1, loader, READ_ONLY_CODE | CACHED | size | ENABLE);
 #endif
-    MPU_CONTROL = DEFAULT_MAP_ELSEWHERE | ENABLE;
+    MPU_CONTROL = DEFAULT_MAP_ELSEWHERE | IN_FAULT_HANDLERS_TOO | ENABLE;
     __asm__ volatile("dsb\n isb" : : : "memory");
 }
 
-static int refuse(const char *reason) {
-    board_print("loader: refused, because ");
-    board_print(reason);
-    board_print("\n");
-    return 1;
-}
+/* It is not on the stack, where a wrong sp would find a word of the image in its place. */
+static volatile uint32_t verdict;
 
-int board_main(void) {
-    /* These start as zeros, because a reset may have left the last image's verdicts in the RAM. */
-    volatile uint32_t verdict = 0;
-    ed25519m4_verifier first = {0}, second = {0};
-    forbid_running_the_slot();
-    const char *reason = reason_to_refuse(&first);
-    if (reason || (reason = reason_to_refuse(&second))) {
-        return refuse(reason);
+/* The MPU goes off just before this call. A glitch that lands before that point still meets the
+ * test here, and one that lands after it leaves the MPU on. */
+__attribute__((noinline, noreturn)) static void start_the_image(void) {
+    while (verdict != ED25519M4_VERIFIED) {
     }
-    verdict = ed25519m4_verdict_protected(&first, &second).word;
-    if (verdict != ED25519M4_VERIFIED) {
-        return refuse("a fault struck the check");
-    }
-    board_print("loader: the signature is good\n");
-
-    /* Should a glitch lead here, a verdict of 0 leaves the MPU on, and gives a far address. */
-    MPU_CONTROL = (verdict ^ ED25519M4_VERIFIED) & 7;
-    uintptr_t image = (uintptr_t)board_flash_start + SLOT_OFFSET + HEADER_SIZE;
-    const uint32_t *vectors = (const uint32_t *)((image ^ ED25519M4_VERIFIED) ^ verdict);
+    const uint32_t *vectors =
+        (const uint32_t *)((uintptr_t)board_flash_start + SLOT_OFFSET + HEADER_SIZE);
     VECTOR_TABLE_OFFSET = (uintptr_t)vectors;
     __asm__ volatile("dsb\n isb\n msr msp, %0\n bx %1"
                      :
                      : "r"(vectors[0]), "r"(vectors[1])
                      : "memory");
     __builtin_unreachable();
+}
+
+__attribute__((noreturn)) static void refuse(const char *reason) {
+    board_print("loader: refused, because ");
+    board_print(reason);
+    board_print("\n");
+    board_exit(1);
+}
+
+int board_main(void) {
+    allow_code_only_in_the_loader();
+    /* These start as zeros, because a reset may have left the last image's verdicts in the RAM. */
+    ed25519m4_verifier first = {0}, second = {0};
+    const char *reason = reason_to_refuse(&first);
+    if (reason || (reason = reason_to_refuse(&second))) {
+        refuse(reason);
+    }
+    verdict = ed25519m4_verdict_protected(&first, &second).word;
+    if (verdict != ED25519M4_VERIFIED) {
+        refuse("a fault struck the check");
+    }
+    board_print("loader: the signature is good\n");
+    switch_off_the_mpu();
+    start_the_image();
 }

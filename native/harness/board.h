@@ -19,10 +19,12 @@ extern "C" {
 #define SYSTICK_CURRENT BOARD_REGISTER(0xe000e018)
 #define INTERRUPT_STATE BOARD_REGISTER(0xe000ed04)
 #define VECTOR_TABLE_OFFSET BOARD_REGISTER(0xe000ed08)
+#define MPU_TYPE BOARD_REGISTER(0xe000ed90)
 #define MPU_CONTROL BOARD_REGISTER(0xe000ed94)
 #define MPU_REGION_NUMBER BOARD_REGISTER(0xe000ed98)
 #define MPU_REGION_BASE BOARD_REGISTER(0xe000ed9c)
 #define MPU_REGION_ATTRIBUTES BOARD_REGISTER(0xe000eda0) /* on Armv8-M, the region's limit */
+#define MPU_MEMORY_TYPES BOARD_REGISTER(0xe000edc0)      /* only on Armv8-M */
 
 /* The program's result becomes its exit status. */
 int board_main(void);

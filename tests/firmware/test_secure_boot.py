@@ -3,11 +3,18 @@
 import os
 import struct
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 from programs import boot, tool
 from support import code_blocks
+
+from ed25519m4.backends.qemu_system import BOARD_SUPPORT
+from ed25519m4.build import NATIVE
+from ed25519m4.build.cpus import BOARDS, Board
+from ed25519m4.build.firmware import Firmware
+from ed25519m4.build.toolchain import cross_toolchain
 
 SLOT_ADDRESS = SLOT_SIZE = 0x20000
 HEADER_SIZE = 0x400
@@ -161,3 +168,62 @@ def test_lengths_that_lie_and_still_add_up_are_refused(load, image):
     changed = bytearray(image)
     struct.pack_into("<HI", changed, 10, 4, struct.unpack_from("<I", image, 12)[0] - 4)
     assert load(bytes(changed)) == refused(WRONG)
+
+
+# Calls the address in the slot's second word: once before the loader starts, and again when the
+# loader prints its refusal. The function that calls is one that asks to lie in RAM.
+PROBE = """#include "board.h"
+extern const uint8_t board_flash_start[];
+#define TARGET *(const uint32_t *)((uintptr_t)board_flash_start + SLOT_OFFSET + 4)
+void board_on_fault(uint32_t exception, uint32_t pc) {
+    board_print(pc + 1 == TARGET ? "forbidden\\n" : "another fault\\n");
+    board_exit(exception);
+}
+__attribute__((noinline, section(".RamFunc"))) static void jump(void) {
+    ((void (*)(void))TARGET)();
+    board_print("ran\\n");
+}
+#define board_print(text) ((void)(text), jump())
+#define board_main loader_main
+#include "boot_loader.h"
+#undef board_main
+int board_main(void) { jump(); return loader_main(); }
+"""
+# The core, the board, and where it has flash, that flash's alias, and RAM. QEMU has no Armv6-M core
+# with an MPU, so that build runs on an M4, whose MPU takes the same settings.
+CHIPS = {
+    "stm32f405": ("cortex-m4", Board("netduinoplus2", "stm32f407"), 0x0800_0000, 0, 0x2001_0000),
+    "an386": ("cortex-m4", BOARDS["cortex-m4"], 0, 0x40_0000, 0x2001_0000),
+    "an386, armv6-m": ("cortex-m0plus", BOARDS["cortex-m4"], 0, 0x40_0000, 0x2001_0000),
+    "an505": ("cortex-m33", BOARDS["cortex-m33"], 0x1000_0000, 0, 0x3801_0000),
+    "an505, far RAM": ("cortex-m33", BOARDS["cortex-m33"], 0x1000_0000, 0, 0x8000_0000),
+}
+
+
+@cache
+def probed_loader(cpu, board):
+    """It refuses the slot before it calls the library, so it is linked without."""
+    files = {
+        "harness/probe.c": PROBE.encode(),
+        "harness/boot_loader.h": (NATIVE / "examples/boot_loader.c").read_bytes(),
+        "harness/ed25519m4.h": (NATIVE / "include/ed25519m4.h").read_bytes(),
+    }
+    sizes = {"SLOT_OFFSET": SLOT_ADDRESS, "SLOT_SIZE": SLOT_SIZE, "HEADER_SIZE": HEADER_SIZE}
+    flags = ["-O2", *(f"-D{name}={size}" for name, size in sizes.items())]
+    calls = "verify_init", "verify_update", "verify_final_prepared", "verdict_protected"
+    symbols = "".join(f"ed25519m4_{name} = board_exit;" for name in calls)
+    symbols += f"boot_key = 0; slot_offset = {SLOT_ADDRESS};"
+    memory, sections = board.scripts
+    firmware = Firmware(cross_toolchain("gcc", cpu, False), files, flags, BOARD_SUPPORT)
+    return firmware.link(["board_reset"], [memory, "../examples/boot_loader.ld", sections], symbols)
+
+
+@pytest.mark.parametrize("place", ["slot", "alias", "RAM"])
+@pytest.mark.parametrize("chip", CHIPS)
+def test_once_the_loader_has_started_no_code_runs_outside_it(chip, place, tmp_path):
+    cpu, board, flash, alias, ram = CHIPS[chip]
+    target = {"slot": flash + SLOT_ADDRESS, "alias": alias + SLOT_ADDRESS, "RAM": ram}[place]
+    (tmp_path / "code").write_bytes(struct.pack("<2HI", 0x4770, 0, target | 1))  # bx lr
+    devices = (f"loader,file={tmp_path / 'code'},addr={at}" for at in (flash + SLOT_ADDRESS, ram))
+    options = [word for device in devices for word in ("-device", device)]
+    assert boot(probed_loader(cpu, board).path, board, options) == (1, "ran\nforbidden\n")

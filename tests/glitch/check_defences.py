@@ -32,9 +32,9 @@ DEFENCES = {
     ),
     "the loader's MPU": (
         "examples/boot_loader.c",
-        "MPU_CONTROL = DEFAULT_MAP_ELSEWHERE | ENABLE;",
-        "MPU_CONTROL = DEFAULT_MAP_ELSEWHERE;",
-        "boot_loader --functions examples/* src/protocol/* src/hash/* src/arithmetic/words.c",
+        "IN_FAULT_HANDLERS_TOO | ENABLE;",
+        "0;",
+        "boot_loader --scenarios *-addresses --functions examples/*",
     ),
     "the gaps": (
         GUARD_H,

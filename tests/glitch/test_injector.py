@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from random import Random
 
@@ -12,8 +13,9 @@ from ed25519m4.build.cpus import BOARDS
 from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.checks.glitch import plans
+from ed25519m4.checks.glitch.campaign import Campaign, glitch
 from ed25519m4.checks.glitch.faults import KINDS, Fault, Site, Way, ways_at
-from ed25519m4.checks.glitch.rig import RAM, SLOT, Ending, Program, Rig, Step
+from ed25519m4.checks.glitch.rig import LOADER, RAM, SLOT, Ending, Program, Rig, Step
 from ed25519m4.checks.glitch.subject import Subject
 from ed25519m4.cli import main
 from ed25519m4.errors import EmulationError, Error
@@ -25,12 +27,12 @@ ONES = 0xFFFF_FFFF
 class Tiny:
     """A function with 16 bytes of variables, loaded in a rig. Its labels name the faults."""
 
-    def __init__(self, body):
+    def __init__(self, body, cpu="cortex-m4"):
         source = f".syntax unified\n.thumb\n.global main\n.thumb_func\nmain:\n{body}\n udf #0\n"
-        toolchain = cross_toolchain("gcc", "cortex-m4", True)
+        toolchain = cross_toolchain("gcc", cpu, use_fpu=cpu == "cortex-m4")
         self.image = Firmware(toolchain, {"tiny.S": source.encode()}, []).link(["main"])
         code = tuple(self.image.regions), self.image.it_states, self.image.symbols["main"]
-        self.rig = Rig(Program("cortex-m4", *code, {"all": range(16)}, None))
+        self.rig = Rig(Program(cpu, *code, {"all": range(16)}, None))
         self.fault_free = self.rig.load([Step()])
 
     def fault(self, text):
@@ -209,17 +211,61 @@ def test_wild_runs_end_and_leave_nothing_behind():
         1: c: b 1f
            ldr r1, ={SLOT + 1}
            bx r1
-        1: d: b 1f
-           ldr r1, ={RAM + 1}
-           bx r1
         1: e: b 1f
            str r0, [r0, #3]
         1: f: adds r0, #1
            bx lr""")
     tiny.assert_outcomes(
-        dict.fromkeys(["a@1:skip1", "b@1:skip1", "d@1:skip1", "e@1:skip1"], CRASHED)
+        dict.fromkeys(["a@1:skip1", "b@1:skip1", "e@1:skip1"], CRASHED)
         | {"c@1:skip1": ENTERED, "f@1:skip1": 1}
     )
+
+
+ON, DEFAULT_MAP, NEVER = 1, 4, 1 << 28
+V7_ALL, V7_LOADER = (0, NEVER | 31 << 1 | ON), (LOADER, 16 << 1 | ON)
+V8_LOADER, V8_ABOVE = (LOADER, SLOT - 32 | ON), (SLOT | 1, 0x3FFF_FFE0 | ON)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "control", "regions", "runnable"),
+    [
+        ("m4", 0, [V7_ALL], "slot alias ram own_alias"),
+        ("m4", ON | DEFAULT_MAP, [(SLOT, NEVER | 16 << 1 | ON)], "alias ram own_alias"),
+        ("m4", ON | DEFAULT_MAP, [V7_ALL, V7_LOADER], ""),
+        ("m4", ON, [V7_LOADER], ""),
+        ("m4", ON, [V7_ALL, (LOADER, 17 << 1 | ON)], "slot"),
+        ("m4", ON | DEFAULT_MAP, [(0, V7_ALL[1] | 2 << 8), V7_LOADER], "ram"),
+        ("m0", ON, [V7_LOADER], "slot alias ram own_alias"),
+        ("m33", ON | DEFAULT_MAP, [V8_LOADER, V8_ABOVE], "alias own_alias"),
+        ("m33", ON, [(LOADER, SLOT | ON)], "slot"),
+        ("m33", ON, [(LOADER, SLOT | ON), (SLOT, SLOT | ON)], ""),
+    ],
+)
+def test_code_runs_in_aliases_and_ram_unless_the_mpu_forbids_it(cpu, control, regions, runnable):
+    writes = [x for n, region in enumerate(regions) for x in enumerate((n, *region), 1)]
+    places = {"slot": SLOT + 1, "alias": SLOT - LOADER + 1, "ram": RAM + 0x101}
+    places |= {"own_alias": f"end - {LOADER} + 1", "even_slot": SLOT, "even_ram": RAM}
+    lines = ["ldr r2, =0xe000ed94"]
+    lines += (f"ldr r1, ={x}; str r1, [r2, #{4 * at}]" for at, x in [*writes, (0, control)])
+    lines += (f"{name}: b 1f; ldr r1, ={at}; bx r1; 1:" for name, at in places.items())
+    tiny = Tiny("\n".join([*lines, "end: movs r0, #7; bx lr"]), f"cortex-{cpu}")
+    ran = {name: 7 if name == "own_alias" else ENTERED for name in runnable.split()}
+    tiny.assert_outcomes({f"{name}@1:skip1": ran.get(name, CRASHED) for name in places})
+
+
+def test_a_loader_that_forbids_only_its_slot_runs_a_forged_image(planted):
+    old = "    MPU_CONTROL = DEFAULT_MAP_ELSEWHERE"
+    slot_only = "set_region(0, loader + SLOT_OFFSET, WRITABLE_DATA | size | ENABLE);"
+    source, _ = planted("examples/boot_loader.c", old, slot_only + old)
+
+    def scenarios_with_gains(build):
+        choice = ("boot_loader",), ("skip",), ("*-addresses",), ("examples/*",)
+        with ThreadPoolExecutor(1) as executor:
+            (call,) = glitch(Campaign(build, *choice, visits=1), executor).calls
+        return {name for finding in call.findings.values() for name in finding.scenarios}
+
+    assert scenarios_with_gains(Build(source=source)) == {"alias-addresses", "ram-addresses"}
+    assert not scenarios_with_gains(Build())
 
 
 def test_a_run_stops_early_only_if_nothing_that_differs_will_be_read():
@@ -254,6 +300,16 @@ def test_stopping_early_changes_no_outcome_in_the_library(call):
     outcomes = rig.inject(faults, most_bytes)
     assert outcomes == rig.inject(faults, most_bytes, stop_early=False)
     assert {Ending.SAME, CRASHED} <= {outcome.ending for outcome in outcomes.values()}
+
+
+def test_a_return_into_the_librarys_alias_goes_on_there():
+    subject = Subject(Build(), "x25519")
+    call = next(
+        at
+        for at in subject.image.instruction_addresses("em4_ladder")
+        if subject.image.instruction_at(at).name == "bl"
+    )
+    assert subject.replay("honest-peer", Fault(call, 1, "bit", "lr", 27))[0].ending == Ending.SAME
 
 
 def test_a_linked_file_is_glitched_wherever_its_code_lies(capsys):

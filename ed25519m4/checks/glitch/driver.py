@@ -10,7 +10,7 @@ from ed25519m4.build.program import library_flags, library_sources
 from ed25519m4.build.toolchain import cross_toolchain, toolchain_of
 from ed25519m4.checks.glitch.boot import HEADER_BYTES
 from ed25519m4.checks.glitch.forgeries import OWNER
-from ed25519m4.checks.glitch.rig import RAM, SLOT, SLOT_BYTES, Program
+from ed25519m4.checks.glitch.rig import LOADER, RAM, SLOT, SLOT_BYTES, Program
 from ed25519m4.checks.glitch.targets import Target
 from ed25519m4.checks.glitch.variants import HEAD_BYTES, TAIL_BYTES
 from ed25519m4.image import Image
@@ -65,6 +65,20 @@ SECTIONS {{
     /DISCARD/ : {{ *(.ARM.exidx* .ARM.extab*) }}
 }}
 """
+# An example's variables may take half of the RAM. The rest is its stack.
+_EXAMPLE_LAYOUT = f"""
+MEMORY {{
+    FLASH (rx) : ORIGIN = {LOADER:#x}, LENGTH = {SLOT - LOADER:#x}
+    RAM (rw) : ORIGIN = {RAM:#x}, LENGTH = 8K
+}}
+board_flash_start = ORIGIN(FLASH);
+SECTIONS {{
+    .text : {{ *(.text .text.*) *(.RamFunc .RamFunc.*) }} > FLASH
+    .rodata : {{ *(.rodata .rodata.*) *(.got.plt .got) }} > FLASH
+    .data : {{ *(.data .data.* .bss .bss.* COMMON) }} > RAM
+    /DISCARD/ : {{ *(.ARM.exidx* .ARM.extab*) }}
+}}
+"""
 # An example gets a console that prints nothing, and its exit ends the run.
 _BOARD = f"""
 #include "board.h"
@@ -74,7 +88,7 @@ __attribute__((noinline)) void board_exit(int status) {{
 }}
 """
 _SLOT_FLAGS = [
-    f"-DSLOT_OFFSET={SLOT_BYTES}",
+    f"-DSLOT_OFFSET={SLOT - LOADER}",
     f"-DSLOT_SIZE={SLOT_BYTES}",
     f"-DHEADER_SIZE={HEADER_BYTES}",
 ]
@@ -109,28 +123,33 @@ def _example(build: Build, name: str) -> Image:
     files |= {path: (edited if edited.exists() else NATIVE / path).read_bytes()}
     files["harness/glitch_board.c"] = _BOARD.encode()
     flags = [*library_flags(build), "-Iharness", *_SLOT_FLAGS, *build.flags]
-    start = f"board_flash_start = {SLOT - SLOT_BYTES};\n"
-    return Firmware(toolchain_of(build), files, flags).link(["board_main"], layout=start)
+    return Firmware(toolchain_of(build), files, flags).link(["board_main"], (), _EXAMPLE_LAYOUT)
 
 
 def program_of(build: Build, target: Target) -> tuple[Image, Program]:
     """The image that the faults strike, and the whole program."""
-    image = _example(build, target.example) if target.example else image_of(build)
-    memory, uses_fpu = tuple(memory_of(image)), bool(build.profile.fpu_registers)
+    uses_fpu = bool(build.profile.fpu_registers)
     if target.example:
+        image = _example(build, target.example)
+        flash = tuple(x for x in image.regions if x.in_flash)
+        statics = b"".join(x.data.ljust(x.size, b"\0") for x in image.regions if not x.in_flash)
         entry = image.symbols["board_main"]
-        return image, Program(build.cpu, memory, image.it_states, entry, {}, None, uses_fpu)
+        return image, Program(
+            build.cpu, flash, image.it_states, entry, {}, None, uses_fpu, statics=statics
+        )
+    image = image_of(build)
     caller = _caller(image, build, target)
     places = {name: caller.symbols[name] - RAM for name in _VARIABLES}
     if overlap := target.overlap:
         places[overlap.output] = places[overlap.input] + overlap.offset
     variables = {name: range(at, at + caller.sizes[name]) for name, at in places.items()}
-    code = caller.regions[0]
+    code = caller.regions[0]._replace(in_flash=False)
     functions = [x.name for x in caller.symbol_table if x.is_function]
     calls = (at for name in functions for at in caller.instruction_addresses(name))
     doors = {at + x.size for at in calls if (x := caller.instruction_at(at)).name in ("bl", "blx")}
     doors |= {caller.symbols[name] & ~1 for name in functions}
+    memory, it_states = (*memory_of(image), code), image.it_states | caller.it_states
     return image, Program(
-        *(build.cpu, (*memory, code), image.it_states, caller.symbols[_ENTRY], variables),
+        *(build.cpu, memory, it_states, caller.symbols[_ENTRY], variables),
         *(target.good, uses_fpu, range(code.start, code.stop), frozenset(doors)),
     )

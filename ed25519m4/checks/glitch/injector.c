@@ -38,11 +38,106 @@ static void write_if_then(void *engine, uint32_t state) {
     uc_reg_write(engine, UC_ARM_REG_CPSR, &status);
 }
 
+static uint8_t *state_of(const struct injector *self, const void *engine) {
+    return engine == self->scout ? self->scout_state : self->runner_state;
+}
+
+/* ---- The control registers ----
+ * They are plain memory, but for the MPU's. Of that, only the right to run code is simulated. */
+
+#define CONTROL_PAGE 0xe000ec00u
+enum { PAGE_BYTES = 0x400, REGIONS = 8 };
+/* Offsets in the page. The region that MPU_NUMBER chooses shows its two words at MPU_REGION. */
+enum { MPU_TYPE = 0x190, MPU_CONTROL = 0x194, MPU_NUMBER = 0x198, MPU_REGION = 0x19c };
+
+struct region {
+    uint32_t base, extent; /* MPU_RBAR, and MPU_RASR or on Armv8-M MPU_RLAR */
+};
+
+struct controls {
+    uint8_t page[PAGE_BYTES];
+    struct region regions[REGIONS];
+};
+_Static_assert(STATE_BYTES == RAM_BYTES + sizeof(struct controls), "they follow the RAM");
+
+static struct controls *controls_of(const struct injector *self, const void *engine) {
+    return (struct controls *)(state_of(self, engine) + RAM_BYTES);
+}
+
+static uint8_t *control_byte(struct controls *controls, uint64_t offset) {
+    uint8_t *chosen = (uint8_t *)&controls->regions[controls->page[MPU_NUMBER] % REGIONS];
+    const uint64_t within = offset - MPU_REGION;
+    return within < sizeof(struct region) ? chosen + within : &controls->page[offset % PAGE_BYTES];
+}
+
+static uint64_t read_control(uc_engine *engine, uint64_t offset, unsigned size, void *context) {
+    const struct injector *self = context;
+    if (offset == MPU_TYPE) {
+        return self->mpu == MPU_NONE ? 0 : REGIONS << 8;
+    }
+    uint64_t value = 0;
+    while (size--) {
+        value = value << 8 | *control_byte(controls_of(self, engine), offset + size);
+    }
+    return value;
+}
+
+static void write_control(uc_engine *engine, uint64_t offset, unsigned size, uint64_t value,
+                          void *context) {
+    enum { BASE_HAS_NUMBER = 1 << 4 };
+    const struct injector *self = context;
+    struct controls *controls = controls_of(self, engine);
+    if (self->mpu == MPU_V7 && offset == MPU_REGION && value & BASE_HAS_NUMBER) {
+        controls->page[MPU_NUMBER] = value & 15;
+        value &= ~(uint64_t)BASE_HAS_NUMBER;
+    }
+    for (; size--; value >>= 8) {
+        *control_byte(controls, offset++) = (uint8_t)value;
+    }
+}
+
+void injector_map_controls(struct injector *self, void *engine) {
+    uc_mmio_map(engine, CONTROL_PAGE, PAGE_BYTES, read_control, self, write_control, self);
+}
+
+static int covers(uint32_t mpu, struct region region, uint32_t address) {
+    if (!(region.extent & 1)) {
+        return 0;
+    }
+    if (mpu == MPU_V8) {
+        return address >> 5 >= region.base >> 5 && address >> 5 <= region.extent >> 5;
+    }
+    /* It has 2^bits bytes. From 256 bytes on, each eighth of it can be left out. */
+    const uint32_t bits = (region.extent >> 1 & 31) + 1;
+    const int is_left_out = bits >= 8 && region.extent >> (8 + (address >> (bits - 3) & 7)) & 1;
+    return !((uint64_t)(address ^ region.base) >> bits) && !is_left_out;
+}
+
+/* Whether the core would run an instruction that it has just jumped to. */
+static int can_run(const struct injector *self, void *engine, uint32_t address) {
+    enum { THUMB = 1 << 5, ENABLE = 1, DEFAULT_MAP_ELSEWHERE = 4 };
+    const struct controls *controls = controls_of(self, engine);
+    if (!(read_register(engine, UC_ARM_REG_CPSR) & THUMB)) {
+        return 0; /* the jump was to an even address */
+    }
+    if (self->mpu == MPU_NONE || !(controls->page[MPU_CONTROL] & ENABLE)) {
+        return 1;
+    }
+    /* Where regions overlap, the last counts on Armv7-M, and Armv8-M allows nothing. */
+    int is_allowed = controls->page[MPU_CONTROL] & DEFAULT_MAP_ELSEWHERE, matches = 0;
+    for (const struct region *x = controls->regions; x != controls->regions + REGIONS; x++) {
+        if (covers(self->mpu, *x, address)) {
+            is_allowed =
+                self->mpu == MPU_V8 ? !matches++ && !(x->base & 1) : !(x->extent >> 28 & 1);
+        }
+    }
+    return is_allowed;
+}
+
 /* ---- Checkpoints ---- */
 
 static void take_checkpoint(struct injector *self, uint32_t address) {
     struct checkpoint *checkpoint = &self->checkpoints[self->checkpoint_count++];
-    checkpoint->address = address;
     checkpoint->previous = site_at(self, address)->checkpoint;
     site_at(self, address)->checkpoint = self->checkpoint_count;
     for (int i = 0; i < self->core_words; i++) {
@@ -83,10 +178,15 @@ static void record(struct injector *self, uint32_t address, uint32_t if_then) {
     }
 }
 
+/* From the top down, as most differences are on the stack. */
 static int has_same_live_bytes(const struct checkpoint *checkpoint, const uint8_t *state) {
+    enum { STRIDE = 208 };
+    _Static_assert(STATE_BYTES % STRIDE == 0 && STRIDE % 16 == 0, "whole strides of whole vectors");
     uint8_t difference = 0;
-    for (int i = 0; i < STATE_BYTES; i++) {
-        difference |= (checkpoint->state[i] ^ state[i]) & checkpoint->is_live[i];
+    for (long at = STATE_BYTES - STRIDE; at >= 0 && !difference; at -= STRIDE) {
+        for (long i = 0; i < STRIDE; i++) {
+            difference |= (checkpoint->state[at + i] ^ state[at + i]) & checkpoint->is_live[at + i];
+        }
     }
     return !difference;
 }
@@ -115,16 +215,9 @@ static int has_rejoined(struct injector *self, uint32_t address) {
 
 /* ---- The runner ---- */
 
-/* Whether the MPU forbids running code at the address. The control page is plain memory here, so
- * only the region that was set last counts. */
-static int is_execute_never(const uint8_t *state, uint32_t address) {
-    struct {
-        uint32_t control, number, base, attributes;
-    } mpu;
-    memcpy(&mpu, state + RAM_BYTES + MPU_CONTROL_OFFSET, sizeof mpu);
-    const uint32_t outside = ~(uint32_t)0 << 1 << (mpu.attributes >> 1 & 31);
-    const int is_on = mpu.control & mpu.attributes & 1, forbids = mpu.attributes >> 28 & 1;
-    return is_on && forbids && !((address ^ mpu.base) & outside);
+/* For an address in the flash's alias, the flash's own. */
+static uint32_t unaliased(const struct injector *self, uint32_t address) {
+    return address < self->flash.size ? address + self->flash.start : address;
 }
 
 /* Ends the run of either core if it has come to an end, and returns whether it has. */
@@ -133,9 +226,8 @@ static int has_ended(struct injector *self, void *engine, uint32_t address, uint
     if (address == self->return_address) {
         outcome->ending = ENDING_CHANGED;
         outcome->status = read_register(engine, UC_ARM_REG_R0);
-    } else if (span_holds(self->goal, address)) {
-        const uint8_t *state = engine == self->scout ? self->scout_state : self->runner_state;
-        outcome->ending = is_execute_never(state, address) ? ENDING_CRASHED : ENDING_ENTERED;
+    } else if (span_holds(self->slot, unaliased(self, address))) {
+        outcome->ending = can_run(self, engine, address) ? ENDING_ENTERED : ENDING_CRASHED;
     } else if (bytes > self->most_bytes) {
         outcome->ending = ENDING_HUNG;
     } else {
@@ -148,11 +240,12 @@ static int has_ended(struct injector *self, void *engine, uint32_t address, uint
 void injector_on_block(void *engine, uint64_t address, uint32_t size, struct injector *self) {
     /* The first block may start within an IT block, which no checkpoint does. */
     const int is_first = !self->runner_bytes;
-    const struct site *site = site_at(self, (uint32_t)address);
+    const int is_alias = address < self->flash.size;
+    const struct site *site = site_at(self, unaliased(self, (uint32_t)address));
     self->runner_bytes += size;
     self->running->has_strayed |= site->owner == OWNER_CALLER && !self->is_in_caller;
     self->is_in_caller = site->owner != OWNER_LIBRARY;
-    if (site->is_neon) {
+    if (site->is_neon || (is_alias && !can_run(self, engine, (uint32_t)address))) {
         uc_emu_stop(engine);
         return;
     }
@@ -160,7 +253,7 @@ void injector_on_block(void *engine, uint64_t address, uint32_t size, struct inj
         /* Within an IT block, Unicorn takes no notice of the first request. */
         uc_emu_stop(engine);
     } else if (!has_ended(self, engine, (uint32_t)address, self->runner_bytes, self->running) &&
-               self->stops_early && !is_first && site->checkpoint &&
+               self->stops_early && !is_first && !is_alias && site->checkpoint &&
                has_rejoined(self, (uint32_t)address)) {
         self->running->ending = ENDING_SAME;
         uc_emu_stop(engine);
@@ -169,11 +262,18 @@ void injector_on_block(void *engine, uint64_t address, uint32_t size, struct inj
 
 _Bool injector_on_new_page(void *engine, uint64_t address, int access, void *entry,
                            struct injector *self) {
-    (void)engine;
     const int is_ram = (uint32_t)address - self->ram < RAM_BYTES;
+    if (is_ram && access == UC_MEM_FETCH) {
+        /* A boot loader's RAM holds pieces of the image, so any code there may be the image's.
+         * `address` is that of the page. */
+        if (self->slot.size && can_run(self, engine, read_register(engine, UC_ARM_REG_PC))) {
+            (engine == self->scout ? &self->scouted : self->running)->ending = ENDING_ENTERED;
+        }
+        return 0;
+    }
     *(uc_tlb_entry *)entry =
         (uc_tlb_entry){address, is_ram ? UC_PROT_READ | UC_PROT_WRITE : UC_PROT_ALL};
-    return !is_ram || access != UC_MEM_FETCH;
+    return 1;
 }
 
 static void start_runner(struct injector *self, uint32_t entry, struct outcome *outcome) {

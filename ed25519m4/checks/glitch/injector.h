@@ -6,11 +6,11 @@
  * start of each block, and neither core ever discards the code that it has translated. */
 #include "../../backends/code_map.h"
 
-/* The memory that a program can write: its RAM, and then a page of the core's control registers. */
+/* What a program can write: its RAM, a page of the core's control registers, and the two words of
+ * each of the MPU's 8 regions. */
 #define RAM_BYTES 0x4000
-#define STATE_BYTES 0x4400
-#define MPU_CONTROL_OFFSET 0x194 /* within the control page, which follows the RAM */
-#define CORE_WORDS 48            /* r0 to r12, sp, lr, the flags, and s0 to s31 */
+#define STATE_BYTES 0x4440
+#define CORE_WORDS 48 /* r0 to r12, sp, lr, the flags, and s0 to s31 */
 #define MOST_CHECKPOINTS 1024
 
 /* An instruction's load or store: `size` bytes at base + (index << shift) + offset. Registers have
@@ -36,7 +36,7 @@ enum ending {
     ENDING_NOT_DUE, /* the call never made that visit */
     ENDING_SAME,    /* it ended as the call without faults does */
     ENDING_CHANGED, /* it returned another status, or left other variables */
-    ENDING_ENTERED, /* it jumped into `goal` */
+    ENDING_ENTERED, /* a boot loader ran code in its slot, in the slot's alias, or in RAM */
     ENDING_CRASHED,
     ENDING_HUNG
 };
@@ -48,7 +48,6 @@ struct outcome {
 
 /* A moment of the call without faults. A faulted run that matches it must end in the same way. */
 struct checkpoint {
-    uint32_t address;
     uint32_t previous; /* the number of the last checkpoint at this address, from 1; or 0 */
     uint32_t core[CORE_WORDS];
     uint8_t state[STATE_BYTES];
@@ -59,11 +58,14 @@ struct checkpoint {
  * instruction, or the instruction after a call. */
 enum owner { OWNER_LIBRARY, OWNER_CALLER, OWNER_CALLERS_DOOR };
 
+/* Armv6-M has the MPU of Armv7-M. */
+enum mpu { MPU_NONE, MPU_V7, MPU_V8 };
+
 /* What is known about each halfword of code. */
 struct site {
     struct transfer transfer;
     uint8_t owner, is_neon;
-    uint8_t it_state; /* Unicorn does not show it to a hook, and the runner needs it */
+    uint8_t it_state;      /* Unicorn does not show it to a hook, and the runner needs it */
     uint32_t visits;       /* by the scout, so far */
     uint32_t total_visits; /* in a whole call */
     uint32_t next_fault;   /* the number of the next fault here, from 1; or 0 */
@@ -79,7 +81,9 @@ struct injector {
     void *clean_runner;
     int core_words;
     struct code_map code;
-    struct span goal;
+    struct span flash; /* which shows at address 0 too */
+    struct span slot;  /* within that. It is empty unless the program is a boot loader */
+    uint32_t mpu;
     struct site *sites;
     uint32_t ram, variable_bytes; /* the variables lie at the start of the RAM */
     uint32_t return_address;
@@ -113,10 +117,14 @@ struct injector {
 void injector_on_instruction(void *engine, uint64_t address, uint32_t size, struct injector *self);
 void injector_on_block(void *engine, uint64_t address, uint32_t size, struct injector *self);
 
-/* Both cores' hook for UC_HOOK_TLB_FILL. It tells Unicorn that the RAM holds no code. Otherwise
- * every store takes a slow path, to see whether it has changed any. */
+/* Both cores' hook for UC_HOOK_TLB_FILL. It tells Unicorn that the RAM holds no code, and itself
+ * ends a run that jumps there. Otherwise every store takes a slow path, to see whether it has
+ * changed any code. */
 _Bool injector_on_new_page(void *engine, uint64_t address, int access, void *entry,
                            struct injector *self);
+
+/* Gives a core its control registers. */
+void injector_map_controls(struct injector *self, void *engine);
 
 /* Each runs the scout from `entry`, and expects its registers and `scout_state` to be set. For a
  * new call, use them in this order. The first fills in `fault_free` and each `total_visits`. The

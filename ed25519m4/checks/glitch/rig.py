@@ -13,14 +13,14 @@ from unicorn import arm_const
 
 from ed25519m4.backends.hooks import CodeMap, Hook, load_hooks, register_id
 from ed25519m4.backends.machine import RETURN, map_regions, new_engine
+from ed25519m4.build.cpus import CPUS
 from ed25519m4.checks.glitch.faults import FLAGS, Fault
 from ed25519m4.errors import EmulationError
 from ed25519m4.image import Region
 from ed25519m4.image.decoder import Instruction, decode, encoding_at
 
-# Where a boot loader's slot lies. To run code there is to have started its image. It is more
-# than one bit away from the flash, since no code could survive a return that lands in it.
-SLOT, SLOT_BYTES = 0x0B00_0000, 0x2_0000
+# A boot loader and its slot lie as the example's do on an STM32F4, one bit apart.
+LOADER, SLOT, SLOT_BYTES = 0x0800_0000, 0x0802_0000, 0x2_0000
 
 RAM = RETURN + 0x80_0000  # the variables, and then the stack
 
@@ -30,7 +30,6 @@ _PAGE = 0x400
 _NEON_TRANSFER = re.compile(
     b"(?=[%b]\xf9)" % re.escape(bytes(x for x in range(256) if not x & 0x10))
 )
-_CONTROL_PAGE = 0xE000_EC00  # holds the address of the vector table
 _FIRST_FLAG_BIT = 28
 _WORD = 0xFFFF_FFFF
 _FAULT_FREE_BYTES = 1 << 30  # of code, which a call without faults is given to end in
@@ -69,6 +68,7 @@ class Program:
     uses_fpu: bool = True
     caller: range = range(0)  # the code that stands for the user's
     doors: frozenset[int] = frozenset()  # where the library may rightly jump into that
+    statics: bytes = b""  # what start-up code writes to the start of RAM, before each step
 
     @property
     def variable_bytes(self) -> int:
@@ -110,12 +110,14 @@ def _injectable(program: Program, fault: Fault) -> tuple[int, ...]:
     return fault.address, fault.visit, 1, register_id(fault.result), keep, flip
 
 
-def _alias_at_0(memory: Sequence[Region]) -> list[Region]:
-    """An STM32 shows its flash at 0 too, so that a read through a null pointer goes unnoticed."""
-    first = next((x for x in memory if x.in_flash), None)
-    if not first or any(x.start < first.size + _PAGE for x in memory):
-        return []
-    return [first._replace(start=0, is_code=False)]
+def _aliased_flash(memory: Sequence[Region]) -> range:
+    """The addresses that show at 0 too, as an STM32's flash does, unless the image is there itself.
+
+    A read through a null pointer then goes unnoticed, and code runs at either address.
+    """
+    flash = [x for x in memory if x.in_flash]
+    span = range(flash[0].start >> 24 << 24, flash[-1].stop) if flash else range(0)
+    return range(0) if any(x.start < len(span) + _PAGE for x in memory) else span
 
 
 class Rig:
@@ -125,8 +127,13 @@ class Rig:
         self.program = program
         self._ffi, self._library = ffi, library = load_hooks(Path(__file__).with_name("injector.c"))
         self._code = CodeMap(ffi, program.memory)
-        self._scout, self._scout_state = self._new_core()
-        self._runner, self._runner_state = self._new_core()
+        slot = Region(SLOT, SLOT_BYTES * (program.good_status is None), b"", False, True, True)
+        memory = [x for x in (*program.memory, slot) if x.size]
+        if flash := _aliased_flash(memory):
+            memory += [x._replace(start=x.start - flash.start) for x in memory if x.in_flash]
+            memory.append(Region(0, _PAGE, b"", False, False, True))
+        self._scout, self._scout_state = self._new_core(memory)
+        self._runner, self._runner_state = self._new_core(memory)
         self._entry_context = self._scout.context_save()
         self._clean_runner = self._runner.context_save()
         # A cffi struct does not keep alive what its members point to.
@@ -138,7 +145,9 @@ class Rig:
             "clean_runner": ffi.cast("void *", self._clean_runner.context.value),
             "core_words": library.CORE_WORDS - 32 * (not program.uses_fpu),
             "code": self._code.struct,
-            "goal": (SLOT, SLOT_BYTES if program.good_status is None else 0),
+            "flash": (flash.start, len(flash)),
+            "slot": (slot.start, slot.size),
+            "mpu": self._mpu(),
             "sites": ffi.new("struct site[]", self._code.halfwords + 1),
             "ram": RAM,
             "variable_bytes": program.variable_bytes,
@@ -150,11 +159,19 @@ class Rig:
         Hook(unicorn.UC_HOOK_CODE, library.injector_on_instruction, state).add(self._scout)
         Hook(unicorn.UC_HOOK_BLOCK, library.injector_on_block, state).add(self._runner)
         for engine in self._scout, self._runner:
+            library.injector_map_controls(state, ffi.cast("void *", engine._uch.value))
             engine.ctl_set_tlb_mode(unicorn.UC_TLB_VIRTUAL)
             Hook(unicorn.UC_HOOK_TLB_FILL, library.injector_on_new_page, state).add(engine)
         self.fault_free = Outcome(Ending.NOT_DUE)  # of the loaded call
         self.longest_step = 0  # in bytes of code
         self._described: set[int] = set()
+
+    def _mpu(self) -> Any:
+        """Each core has one, if it can."""
+        cpu, library = self.program.cpu, self._library
+        if cpu == "cortex-m0":
+            return library.MPU_NONE
+        return library.MPU_V8 if CPUS[cpu].unicorn == "cortex-m33" else library.MPU_V7
 
     def _site(self, address: int) -> Any:
         return self._members["sites"][self._code.index(address)]
@@ -173,19 +190,16 @@ class Rig:
                 if found.start() % 2 == 0:
                     self._site(region.start + found.start()).is_neon = True
 
-    def _new_core(self) -> tuple[Any, bytearray]:
+    def _new_core(self, memory: Sequence[Region]) -> tuple[Any, bytearray]:
         program, ram_bytes = self.program, self._library.RAM_BYTES
         engine, state = new_engine(program.cpu), bytearray(self._library.STATE_BYTES)
         host = ctypes.addressof(ctypes.c_char.from_buffer(state))
         code = unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC
         data = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
         engine.mem_map_ptr(RAM, ram_bytes, data, host)
-        engine.mem_map_ptr(_CONTROL_PAGE, _PAGE, data, host + ram_bytes)
         # Faults are never to change the image, so even its RAM cannot be written.
-        map_regions(engine, [*program.memory, *_alias_at_0(program.memory)], may_write=False)
+        map_regions(engine, memory, may_write=False)
         engine.mem_map(RETURN, _PAGE, code)
-        if program.good_status is None:
-            engine.mem_map(SLOT, SLOT_BYTES, code)
         # The hooks end each run. An end address would have its code translated anew every time.
         engine.ctl_exits_enabled(True)
         for number in range(13):
@@ -210,13 +224,17 @@ class Rig:
 
     def load(self, steps: Sequence[Step]) -> Outcome:
         """Runs the steps without faults. Faults will strike the last, whose outcome this is."""
-        state, program = self._state, self.program
+        state, program, ram_bytes = self._state, self.program, self._library.RAM_BYTES
         self._scout_state[:] = bytes(len(self._scout_state))
         state.most_bytes, longest = _FAULT_FREE_BYTES, 0
         for step in steps:
+            # A reset clears the control registers, and keeps the RAM.
+            self._scout_state[ram_bytes:] = bytes(len(self._scout_state) - ram_bytes)
+            self._scout_state[: len(program.statics)] = program.statics
             self._write(self._scout_state, step.inputs)
             for engine in (self._scout, self._runner) if step.slot else ():
-                engine.mem_write(SLOT, step.slot.ljust(SLOT_BYTES, b"\xff"))
+                for address in SLOT, SLOT - LOADER:
+                    engine.mem_write(address, step.slot.ljust(SLOT_BYTES, b"\xff"))
             self._start = bytes(self._scout_state)
             self._scout_runs(self._library.injector_survey)
             ending, longest = Ending(state.fault_free.ending), max(longest, state.scout_bytes)
