@@ -9,6 +9,9 @@ add_library(ed25519m4::ed25519m4 ALIAS ed25519m4)
 target_include_directories(ed25519m4 PUBLIC include)
 target_compile_features(ed25519m4 PRIVATE c_std_99)
 target_compile_options(ed25519m4 PRIVATE -ffunction-sections -fdata-sections)
+# GCC's link-time optimizer keeps all that assembly names. These let the linker then drop it.
+target_link_options(ed25519m4 INTERFACE
+    "$<$<C_COMPILER_ID:GNU>:-ffunction-sections;-fdata-sections>")
 
 # Both languages choose their kernels from the CPU's flags, so they must see the same ones. That is
 # certain if the C compiler, with the C flags, also reads the assembly.

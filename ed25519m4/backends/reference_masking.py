@@ -14,9 +14,6 @@ def _shares(data: bytes | memoryview) -> XorShares:
 class ReferenceMasking:
     """The masking kernels of kernels.h, and the functions of conversions.h."""
 
-    def em4_apply_mask(self, out: memoryview, data: bytes, mask: bytes) -> None:
-        out[:] = protected.xor(data, mask)
-
     def em4_masked_sum(self, out: memoryview, a: bytes, b: bytes, helpers: bytes) -> None:
         total = masking.masked_sum(decode(a), decode(b), _shares(out).mask, decode(helpers), 8)
         out[:32] = encode(total.masked)

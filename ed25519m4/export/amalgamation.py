@@ -126,8 +126,11 @@ def amalgamation(files: Mapping[str, bytes]) -> dict[str, bytes]:
     texts = {x: data.decode() for x, data in files.items() if x.startswith(("include/", "src/"))}
     # The assembly's sources include their macros each under a test of its own. Here they are read
     # once, before all of the sources.
-    shared = "".join(f'#include "{x[4:]}"\n' for x in sorted(texts) if x.endswith(".inc"))
-    assembly_start = f'#include "kernels/kernels.h"\n#ifdef EM4_THUMB2_ASSEMBLY\n{shared}#endif\n'
+    assembly_start = '#include "kernels/kernels.h"\n'
+    for name in sorted(x for x in texts if x.endswith(".inc")):
+        is_for_every_core = posixpath.dirname(name) == "src/kernels"
+        test = "__arm__" if is_for_every_core else "EM4_THUMB2_ASSEMBLY"
+        assembly_start += f'#ifdef {test}\n#include "{name[4:]}"\n#endif\n'
     bodies = {
         HEADER: f"/*\n{files['LICENSE'].decode()}*/\n\n{texts[OPTIONS_HEADER]}\n"
         f"#ifndef __ASSEMBLER__\n{texts[_PUBLIC_HEADER]}#endif\n",

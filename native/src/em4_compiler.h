@@ -6,8 +6,7 @@
 #include "kernels/registers.h"
 
 /* Forbids inlining, so that a function's locals have a stack frame of their own. That saves stack,
- * as the frame is gone before the caller's next step. And secrets in it lie below the caller's
- * frame, which is where em4_wipe_frames can reach them. */
+ * as the frame is gone before the caller's next step. */
 #define EM4_OWN_FRAME __attribute__((noinline))
 
 /* Keeps a function in the image under its name and with its declared arguments, even after
@@ -35,7 +34,7 @@
 #define EM4_PUBLIC(name, value) em4_opaque((uint32_t)(value))
 #endif
 
-/* Forces inlining, so that a function has no return address for a glitch to change. */
+/* For a function that must share its caller's frame. */
 #define EM4_ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 /* For a loop that is worth unrolling, unless the code is to be compact. */
@@ -70,7 +69,8 @@ static inline uint32_t em4_opaque(uint32_t value) {
 #define EM4_WITH_KERNELS(bytes) ((bytes) + 1408)
 #endif
 
-/* Wipes what the calls before it left on the stack and in registers.
+/* Wipes what the steps before it left on the stack and in registers, so that no share overwrites
+ * its partner there.
  *
  * The wipe must start from the same sp as those calls did. As a tail call it would not: the frame
  * is popped first, and after link-time inlining that can be a large frame of the user's. The empty
@@ -86,8 +86,8 @@ EM4_ALWAYS_INLINE void em4_wipe_registers(void) {
     em4_wipe_frames(0);
 }
 
-/* A public call that handles secrets does its work in an EM4_OWN_FRAME function, and then passes
- * em4_wipe_frames one of the bounds below: the most bytes that this work's C frames take together.
+/* A call that handles secrets gives the guard one of the bounds below: the most bytes that the C
+ * frames of its work take together.
  * `ed25519m4 leakage` fails if one is too small. EM4_FRAMES scales a bound that holds for optimized
  * code to builds whose frames are larger. */
 #ifndef __OPTIMIZE__
@@ -115,7 +115,8 @@ EM4_ALWAYS_INLINE void em4_wipe_registers(void) {
 #define EM4_SIGN_UPDATE_FRAMES EM4_FRAMES(224)
 #define EM4_SIGN_FRAMES EM4_FRAMES(896 + EM4_FIXED_BASE_FRAMES)
 #define EM4_XEDDSA_FRAMES (EM4_SIGN_FRAMES + EM4_FRAMES(256))
-#define EM4_PROTECTED_SIGNER_FRAMES EM4_FRAMES(736 + EM4_FIXED_BASE_FRAMES)
-#define EM4_PROTECTED_FRAMES EM4_FRAMES(1504 + EM4_FIXED_BASE_FRAMES)
+#define EM4_SIGNER_FRAMES EM4_FRAMES(704 + EM4_FIXED_BASE_FRAMES)
+#define EM4_PROTECTED_SIGN_FRAMES (EM4_SIGNER_FRAMES + EM4_FRAMES(608))
+#define EM4_PROTECTED_FRAMES EM4_FRAMES(928 + EM4_FIXED_BASE_FRAMES)
 
 #endif

@@ -6,6 +6,9 @@ include(${CMAKE_CURRENT_LIST_DIR}/../cmake/sources.cmake)
 zephyr_library_named(ed25519m4)
 zephyr_include_directories(${ED25519M4_ROOT}/include)
 zephyr_library_sources(${ED25519M4_C_SOURCES} ${ED25519M4_ASSEMBLY_SOURCES})
+if(CONFIG_LTO) # see ../CMakeLists.txt
+    zephyr_ld_options(-ffunction-sections -fdata-sections)
+endif()
 
 if(CONFIG_ED25519M4_MCUBOOT)
     # The application is MCUboot's boot/zephyr. The port needs MCUboot's headers, and up to MCUboot

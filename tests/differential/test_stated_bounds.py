@@ -55,9 +55,10 @@ def multiply_by_the_largest_scalars(source=None):
     """The comb's contract is that its digits fit. The two scalars differ in whether l is added."""
     build = Build(replace(WIDEST, blinded_comb=(4, 4, 24)), source).checked()  # 384 digits
     machine = machine_with(build, ["em4_base_multiply_protected"])
+    product, evidence = ARENA + 256, ARENA + 512
     for scalar in 2**255 - 2, 2**255 - 1:
         machine.engine.mem_write(ARENA, shares(scalar, 0) + LARGEST_ENTROPY)
-        machine.call("em4_base_multiply_protected", [ARENA + 256, ARENA, ARENA, ARENA + 80])
+        machine.call("em4_base_multiply_protected", [product, ARENA, ARENA + 80, evidence, 0])
 
 
 def test_the_largest_blinded_scalar_fits_the_comb(planted):

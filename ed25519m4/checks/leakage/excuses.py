@@ -43,14 +43,20 @@ def run_with_public_key(bench: Bench, calls: Iterable[Call], public_key: Point) 
         f, g = point[32:64], point[64:96]
         return encode(x * decode(g) % P) + f + g + encode(y * decode(f) % P)
 
+    def move_result() -> None:
+        result = int(bench.register("r0")[0])
+        bench.run_to(int(bench.register("lr")[0]))
+        bench.write(result, in_lanes(moved(row.tobytes()) for row in bench.read(result, 128)))
+
+    multiplication = bench.image.symbols.get(_MULTIPLICATION, 0)
     for call in calls:
         bench.start(call)
         if call == KEYGEN:
-            if not bench.run_to(bench.image.symbols.get(_MULTIPLICATION, 0)):
+            if not bench.run_to(multiplication):
                 raise Error(f"{call[0]} never called {_MULTIPLICATION}, which gives the public key")
-            result = int(bench.register("r0")[0])
-            bench.run_to(int(bench.register("lr")[0]))
-            bench.write(result, in_lanes(moved(row.tobytes()) for row in bench.read(result, 128)))
+            move_result()
+            if bench.run_to(multiplication):  # in the second run
+                move_result()
         bench.finish(call)
 
 

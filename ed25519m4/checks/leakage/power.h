@@ -71,7 +71,7 @@ struct core {
 
     const struct region *regions; /* a size of 0 ends the list */
     struct code_map code;
-    const uint32_t *first_steps;  /* for each halfword of code: an index in `steps`, or 0 */
+    const uint32_t *first_steps; /* for each halfword of code: an index in `steps`, or 0 */
     const struct step *steps;
 
     uint32_t samples;             /* so far */

@@ -3,6 +3,7 @@
 #include "../arithmetic/words.h"
 #include "../em4_contracts.h"
 #include "../em4_tables.h"
+#include "../kernels/guard_numbers.h"
 #include "masks.h"
 
 EM4_STATIC_ASSERT(EM4_ENTROPY_HEDGE + 32 <= EM4_ENTROPY_LAMBDA &&
@@ -12,6 +13,7 @@ EM4_STATIC_ASSERT(EM4_ENTROPY_HEDGE + 32 <= EM4_ENTROPY_LAMBDA &&
                   EM4_ENTROPY_SHARE + 40 <= ED25519M4_ENTROPY_BYTES);
 EM4_STATIC_ASSERT(EM4_ENTROPY_HEDGE + 32 <= EM4_ENTROPY_HELPERS &&
                   EM4_ENTROPY_HELPERS + 40 <= EM4_ENTROPY_SHARE);
+EM4_STATIC_ASSERT(EM4_SEED_MASK == EM4_ENTROPY_HEDGE && EM4_SECRET_MASK == EM4_ENTROPY_SHARE);
 
 void em4_blinding_lambda(em4_fe *lambda, const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     em4_load_bits(lambda->w, entropy + EM4_ENTROPY_LAMBDA, ED25519M4_RANDOMIZATION ? 254 : 0);

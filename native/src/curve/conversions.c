@@ -3,13 +3,7 @@
 #include "../arithmetic/field.h"
 #include "../arithmetic/scalar.h"
 #include "../em4_contracts.h"
-#include "bare_bytes.h"
 #include "masks.h"
-
-void em4_apply_mask(uint8_t out[32], const uint8_t in[32], const uint8_t mask[32]) {
-    EM4_REQUIRE(em4_are_same_or_apart(out, 32, in, 32) && em4_are_apart(out, 32, mask, 32));
-    em4_apply_mask_inline(out, in, mask);
-}
 
 void em4_xor_shares_load(em4_xor_shares *shares, const uint8_t masked[32], const uint8_t mask[32]) {
     em4_words_load(shares->masked, masked, 8);

@@ -10,11 +10,7 @@
 #include "../kernels/kernels.h"
 #include "shares.h"
 
-/* out = in ^ mask, for bytes of any alignment. It takes in a bare secret, or hands one back, and
- * only the load or the store of a bare word shows anything of it. `out` is not `mask`. */
-void em4_apply_mask(uint8_t out[32], const uint8_t in[32], const uint8_t mask[32]);
-
-/* The shares of a secret that has been taken in under that mask, as little-endian numbers. */
+/* The shares of a secret that the guard has taken in under that mask, as little-endian numbers. */
 void em4_xor_shares_load(em4_xor_shares *shares, const uint8_t masked[32], const uint8_t mask[32]);
 
 /* Returns 1 if the secret is 0, else 0. */

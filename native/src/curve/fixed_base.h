@@ -2,27 +2,25 @@
 #ifndef EM4_FIXED_BASE_H
 #define EM4_FIXED_BASE_H
 
-#include "../kernels/kernels.h"
+#include "../kernels/guard.h"
 #include "shares.h"
 
 /* `scalar` may lie within `out`. */
 void em4_base_multiply(em4_point *out, const uint32_t scalar[8]);
 
-/* The same, with the countermeasures that the options select. `again` is the scalar once more, from
- * a run of its own. Returns 1 if the steps that were taken are those that `again` asks for. It
- * returns 0 if the two have one address: only a fault does that, and it would void the check. */
+/* The same, with the countermeasures that the options select. It leaves evidence of its steps. With
+ * `only_checks` it takes the product from that evidence instead, and returns 0 unless the steps
+ * were those that the scalar asks for. Otherwise it returns 1. */
 uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
-                                     const em4_scalar_shares *again,
-                                     const uint8_t entropy[ED25519M4_ENTROPY_BYTES]);
+                                     const uint8_t entropy[ED25519M4_ENTROPY_BYTES],
+                                     em4_evidence *evidence, uint32_t only_checks);
 
 /* The 32 bytes that encode the multiple. */
 void em4_encode_base_multiple(uint8_t bytes[32], const uint32_t scalar[8]);
 
-/* Encodes the multiple twice, for two runs whose results are compared later. It multiplies only
- * once, and makes the two differ unless that passes every check for a fault. */
-void em4_encode_base_multiple_protected(uint8_t first[32], uint8_t second[32],
-                                        const em4_scalar_shares *scalar,
-                                        const em4_scalar_shares *again,
-                                        const uint8_t entropy[ED25519M4_ENTROPY_BYTES]);
+/* The same in one run of a protected call. Returns 0, or ED25519M4_ERROR_FAULT. */
+int em4_encode_base_multiple_protected(uint8_t bytes[32], const em4_scalar_shares *scalar,
+                                       const uint8_t entropy[ED25519M4_ENTROPY_BYTES],
+                                       const em4_run *run);
 
 #endif

@@ -88,15 +88,21 @@ static void recode_blinded(uint32_t digits[18], const em4_scalar_shares *scalar,
 #endif
 
 EM4_BY_NAME uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
-                                     const em4_scalar_shares *again,
-                                     const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
-    em4_fe lambda;
+                                                 const uint8_t entropy[ED25519M4_ENTROPY_BYTES],
+                                                 em4_evidence *evidence, uint32_t only_checks) {
     uint32_t digits[18]; /* enough for the longest comb, of 512 digits */
-    em4_blinding_lambda(&lambda, entropy);
+    uint32_t differs = 0;
     recode_blinded(digits, scalar, entropy);
-    const uint32_t tally = em4_point_comb_protected(out, PROTECTED_TABLE, digits, &lambda);
-    recode_blinded(digits, again, entropy);
-    return scalar != again && !EM4_PUBLIC(product_is_sound, tally ^ em4_comb_tally(PROTECTED_TABLE, digits));
+    if (EM4_COMB_FROM != EM4_PORTABLE && only_checks) {
+        differs = evidence->tally ^ em4_comb_tally(PROTECTED_TABLE, digits);
+    } else {
+        em4_fe lambda;
+        em4_blinding_lambda(&lambda, entropy);
+        evidence->tally =
+            em4_point_comb_protected(&evidence->comb, PROTECTED_TABLE, digits, &lambda);
+    }
+    em4_bytes_copy((uint8_t *)out, (const uint8_t *)&evidence->comb, sizeof *out);
+    return !EM4_PUBLIC(product_is_sound, differs);
 }
 
 #endif

@@ -71,21 +71,21 @@ EM4_OWN_FRAME void em4_base_multiply(em4_point *out, const uint32_t scalar[8]) {
     recover(out, &ladder.result);
 }
 
-/* A fault in the recovery could change just a sign, so that is done twice. */
 EM4_BY_NAME uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
-                                     const em4_scalar_shares *again,
-                                     const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
+                                                 const uint8_t entropy[ED25519M4_ENTROPY_BYTES],
+                                                 em4_evidence *evidence, uint32_t only_checks) {
     em4_fe u;
-    em4_ladder_result ladder, copy;
-    em4_point other;
+    em4_ladder_result ladder;
+    uint32_t is_sound = 1;
     em4_fe_set(&u, BASE_U);
-    const uint32_t tally = em4_ladder_protected(&ladder, &u, scalar, 0, entropy);
-    em4_bytes_copy((uint8_t *)&copy, (const uint8_t *)&ladder, sizeof copy);
-    recover(out, &copy);
-    em4_fe_set(&u, BASE_U);
-    const uint32_t is_sound = em4_ladder_is_sound(&ladder, tally, &u, again, 0, entropy);
-    recover(&other, &ladder);
-    return scalar != again && EM4_PUBLIC(product_is_sound, is_sound & ~em4_bytes_differ(out, &other, sizeof other));
+    if (EM4_LADDER_FROM != EM4_PORTABLE && only_checks) {
+        is_sound = em4_ladder_is_sound(&evidence->ladder, evidence->tally, &u, scalar, 0, entropy);
+    } else {
+        evidence->tally = em4_ladder_protected(&evidence->ladder, &u, scalar, 0, entropy);
+    }
+    em4_bytes_copy((uint8_t *)&ladder, (const uint8_t *)&evidence->ladder, sizeof ladder);
+    recover(out, &ladder);
+    return is_sound;
 }
 
 #endif

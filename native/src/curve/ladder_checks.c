@@ -60,7 +60,8 @@ uint32_t em4_ladder_is_sound(const em4_ladder_result *result, uint32_t tally, co
                              const em4_scalar_shares *scalar, uint32_t cofactor_bits,
                              const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     return !EM4_PUBLIC(product_is_sound, tally ^ right_tally(scalar, cofactor_bits, entropy)) &&
-           EM4_PUBLIC(product_is_sound, differ_by(result, u) & is_point(&result->x2, &result->z2) & is_point(&result->x3, &result->z3));
+           EM4_PUBLIC(product_is_sound, differ_by(result, u) & is_point(&result->x2, &result->z2) &
+                                            is_point(&result->x3, &result->z3));
 }
 
 EM4_END_OF_SOURCE

@@ -2,6 +2,7 @@
 
 #include "../arithmetic/words.h"
 #include "../em4_tables.h"
+#include "../kernels/guard.h"
 
 #define BLOCK EM4_SHA512_BLOCK
 #define LENGTH_FIELD 16
@@ -74,32 +75,40 @@ EM4_OWN_FRAME void em4_sha512_number(uint32_t digest[16], const uint8_t *message
     em4_sha512_finish(digest, &state);
 }
 
-EM4_BY_NAME void ed25519m4_sha512_update(ed25519m4_sha512_state *state, const uint8_t *message, size_t length) {
-    em4_sha512_absorb(state, message, length);
-    em4_wipe_frames(EM4_HASH_UPDATE_FRAMES);
+/* In each work below, `length` points to a size_t. */
+static int update(void *state, const void *message, const void *length) {
+    em4_sha512_absorb(state, message, *(const size_t *)length);
+    return 0;
 }
 
-EM4_OWN_FRAME static void finish_and_wipe(uint8_t digest[64], ed25519m4_sha512_state *state) {
+EM4_BY_NAME void ed25519m4_sha512_update(ed25519m4_sha512_state *state, const uint8_t *message,
+                                         size_t length) {
+    em4_guard(update, EM4_HASH_UPDATE_FRAMES, state, message, &length);
+}
+
+static int hash(void *digest, const void *message, const void *length) {
     uint32_t words[16];
-    em4_sha512_finish(words, state);
-    em4_bytes_clear(state, sizeof *state);
+    em4_sha512_number(words, message, *(const size_t *)length);
     em4_words_store(digest, words, 16);
-}
-
-EM4_BY_NAME void ed25519m4_sha512_final(uint8_t digest[64], ed25519m4_sha512_state *state) {
-    finish_and_wipe(digest, state);
-    em4_wipe_frames(EM4_HASH_FRAMES);
-}
-
-EM4_OWN_FRAME static void hash(uint8_t digest[64], const uint8_t *message, size_t length) {
-    uint32_t words[16];
-    em4_sha512_number(words, message, length);
-    em4_words_store(digest, words, 16);
+    return 0;
 }
 
 EM4_BY_NAME void ed25519m4_sha512(uint8_t digest[64], const uint8_t *message, size_t length) {
-    hash(digest, message, length);
-    em4_wipe_frames(EM4_HASH_FRAMES);
+    em4_guard(hash, EM4_HASH_FRAMES, digest, message, &length);
+}
+
+static int finish_and_wipe(void *digest, const void *state_pointer, const void *unused) {
+    ed25519m4_sha512_state *state = *(ed25519m4_sha512_state *const *)state_pointer;
+    uint32_t words[16];
+    (void)unused;
+    em4_sha512_finish(words, state);
+    em4_bytes_clear(state, sizeof *state);
+    em4_words_store(digest, words, 16);
+    return 0;
+}
+
+EM4_BY_NAME void ed25519m4_sha512_final(uint8_t digest[64], ed25519m4_sha512_state *state) {
+    em4_guard(finish_and_wipe, EM4_HASH_FRAMES, digest, &state, NULL);
 }
 
 EM4_END_OF_SOURCE

@@ -9,8 +9,17 @@
 /* Hashes the next bytes. */
 void em4_sha512_absorb(ed25519m4_sha512_state *state, const uint8_t *message, size_t length);
 
-/* The same for bytes, at least one, that the caller has put into state->block after those that wait
- * there. To copy them onto themselves would be a write that a glitch could misdirect unnoticed. */
+/* Where the next bytes gather, and how many of `length` fit there. */
+static inline uint8_t *em4_sha512_next(ed25519m4_sha512_state *state) {
+    return state->block + (size_t)state->length % EM4_SHA512_BLOCK;
+}
+
+static inline size_t em4_sha512_room(const ed25519m4_sha512_state *state, size_t length) {
+    const size_t room = EM4_SHA512_BLOCK - (size_t)state->length % EM4_SHA512_BLOCK;
+    return length < room ? length : room;
+}
+
+/* Hashes bytes, at least one, that the caller has put there. */
 void em4_sha512_absorb_in_place(ed25519m4_sha512_state *state, size_t length);
 
 /* Gives the digest as a little-endian number, which is how Ed25519 reads it. */

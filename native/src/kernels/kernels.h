@@ -25,7 +25,8 @@
 #define EM4_STEP_INDEX_SHIFT 7
 
 /* A tally is a checksum of a kernel's steps, which is multiplied by this as it goes, mod 2^32: see
- * em4_point_comb_protected and em4_ladder. An even factor would shift the early steps out. */
+ * em4_point_comb_protected and em4_ladder. An even factor would shift the early steps out. The
+ * portable kernels keep none and return 0, as a protected call runs those twice. */
 #define EM4_TALLY_FACTOR 3
 
 /* The odd multiples of a public key that verification computes. */
@@ -196,8 +197,7 @@ void em4_sha512_masked(em4_xor_shares digest[2], const em4_xor_shares *seed,
 /* ---- Secrets ---- */
 
 /* Erases what earlier calls left behind: it zeroes bytes + EM4_LEAST_WIPE of the stack below its
- * caller, and the registers that a callee need not preserve. `bytes` is a multiple of 32. The
- * library calls it through em4_wipe_frames. */
+ * caller, and the registers that a callee need not preserve. `bytes` is a multiple of 32. */
 void em4_wipe_stack(size_t bytes);
 
 #endif

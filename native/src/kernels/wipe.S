@@ -1,30 +1,18 @@
 /* em4_wipe_stack for every Arm core, whichever kernels it has.
  *
  * C cannot do this job reliably. A function may pad its frame with words that it never writes, and
- * flags such as -fstack-protector-all add code even to a naked one. Only Thumb-1 instructions are
- * needed, so this assembles even where the build gives assembly no -mcpu, as Arduino's may.
+ * flags such as -fstack-protector-all add code even to a naked one.
  */
 #include "unchecked.h"
 
 #ifdef __arm__
-    .syntax unified
-    .thumb
-    .cfi_sections .debug_frame
-
-    .section .text.em4_wipe_stack, "ax", %progbits
-    .p2align 2
-    .global em4_wipe_stack
-    .hidden em4_wipe_stack
-    .type   em4_wipe_stack, %function
+#include "thumb1.inc"
 
 /* Pushes zeros, 32 bytes a pass, and puts sp back. It leaves zeros in r0 to r3, r12 and the FPU
  * registers of armv7em/spill.inc, and constants in the flags. */
-em4_wipe_stack:
+EM4_FUNCTION em4_wipe_stack
+    .hidden em4_wipe_stack
 $t.em4_assembly.em4_wipe_stack:
-    .cfi_startproc
-#ifdef __ARM_FEATURE_BTI_DEFAULT
-    bti                                 /* a linker's veneer may jump here through a register */
-#endif
     adds    r0, #EM4_LEAST_WIPE
     movs    r1, #0
     movs    r2, #0
@@ -48,6 +36,5 @@ $t.em4_assembly.em4_wipe_stack:
     .endr
 #endif
     bx      lr
-    .cfi_endproc
-    .size   em4_wipe_stack, . - em4_wipe_stack
+EM4_END_FUNCTION em4_wipe_stack
 #endif

@@ -4,6 +4,7 @@
 #include "../arithmetic/scalar.h"
 #include "../curve/fixed_base.h"
 #include "../curve/point.h"
+#include "../kernels/guard.h"
 
 void em4_load_x25519_secret(uint32_t scalar[8], const uint8_t secret[32]) {
     em4_words_load(scalar, secret, 8);
@@ -15,14 +16,16 @@ void em4_load_x25519_secret(uint32_t scalar[8], const uint8_t secret[32]) {
 /* A wiped secret or a peer of small order makes the product the identity, whose u is encoded as 0.
  * The encoders leave that u in place, for this test. */
 static int refuse_zero(const em4_fe *u) {
-    return (int)EM4_PUBLIC(x25519_result_is_zero, em4_words_are_zero(u->w)) * ED25519M4_ERROR_PUBLIC_KEY;
+    return (int)EM4_PUBLIC(x25519_result_is_zero, em4_words_are_zero(u->w)) *
+           ED25519M4_ERROR_PUBLIC_KEY;
 }
 
-EM4_OWN_FRAME static int derive_public(uint8_t public_key[32], const uint8_t secret[32]) {
+static int derive_public(void *public_key, const void *secret, const void *unused) {
     union { /* the product takes the place of the scalar, to save stack */
         uint32_t scalar[8];
         em4_point product;
     } state;
+    (void)unused;
     em4_load_x25519_secret(state.scalar, secret);
     em4_base_multiply(&state.product, state.scalar);
     em4_point_encode_u(public_key, &state.product);
@@ -30,13 +33,10 @@ EM4_OWN_FRAME static int derive_public(uint8_t public_key[32], const uint8_t sec
 }
 
 EM4_BY_NAME int ed25519m4_x25519_public(uint8_t public_key[32], const uint8_t secret[32]) {
-    int status = derive_public(public_key, secret);
-    em4_wipe_frames(EM4_X25519_PUBLIC_FRAMES);
-    return status;
+    return em4_guard(derive_public, EM4_X25519_PUBLIC_FRAMES, public_key, secret, NULL);
 }
 
-EM4_OWN_FRAME static int exchange(uint8_t shared[32], const uint8_t secret[32],
-                                  const uint8_t peer[32]) {
+static int exchange(void *shared, const void *secret, const void *peer) {
     union { /* the result takes the place of the inputs, to save stack */
         struct {
             em4_ladder_start start;
@@ -52,10 +52,9 @@ EM4_OWN_FRAME static int exchange(uint8_t shared[32], const uint8_t secret[32],
     return refuse_zero(&ladder.result.x2);
 }
 
-EM4_BY_NAME int ed25519m4_x25519(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32]) {
-    int status = exchange(shared, secret, peer);
-    em4_wipe_frames(EM4_X25519_FRAMES);
-    return status;
+EM4_BY_NAME int ed25519m4_x25519(uint8_t shared[32], const uint8_t secret[32],
+                                 const uint8_t peer[32]) {
+    return em4_guard(exchange, EM4_X25519_FRAMES, shared, secret, peer);
 }
 
 EM4_END_OF_SOURCE

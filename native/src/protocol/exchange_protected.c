@@ -1,28 +1,12 @@
-/* X25519 with the countermeasures, in the two runs that guard.h describes. The ladder is too slow
- * to run twice, so the first run climbs it, and the second checks where it arrived. */
+/* X25519 with the countermeasures. This is the work of one run: see guard.h. */
 #include "../arithmetic/field.h"
 #include "../curve/blinding.h"
 #include "../curve/conversions.h"
 #include "../curve/ladder_checks.h"
-#include "guard.h"
-#include "keeping.h"
+#include "../kernels/guard.h"
 
 /* Blinding adds multiples of 8l, the order of the curve. */
 #define COFACTOR_BITS 3
-
-typedef volatile struct {
-    em4_guard shared;
-    uint8_t *output; /* the first run's copy of its address */
-    struct {
-        const uint8_t *secret, *peer, *entropy;
-    } runs[2];
-} exchange_guard;
-
-/* One run's copy of the inputs. */
-typedef struct {
-    em4_kept_secret secret;
-    uint8_t peer[32]; /* never inverted: a peer of zeros is refused anyway */
-} exchange_inputs;
 
 /* w = u^3 + A u^2 + u, which is a square exactly if u belongs to the curve, and not to its twist.
  */
@@ -56,11 +40,10 @@ EM4_OWN_FRAME static uint32_t is_on_curve(const em4_fe *u, const em4_fe *witness
 }
 
 /* Returns 0 for a secret of zeros, which is what a wipe or a failed call leaves, and else 1. */
-EM4_OWN_FRAME static uint32_t load_secret(em4_scalar_shares *scalar, em4_kept_secret *secret,
-                                          uint8_t form) {
-    const uint8_t *entropy = secret->entropy;
+EM4_OWN_FRAME static uint32_t load_secret(em4_scalar_shares *scalar, const uint8_t masked[32],
+                                          const uint8_t *entropy) {
     em4_xor_shares bytes;
-    em4_recall_secret(&bytes, secret, EM4_ENTROPY_SHARE, form);
+    em4_xor_shares_load(&bytes, masked, entropy + EM4_SECRET_MASK);
     const uint32_t is_wiped = em4_xor_shares_are_zero(&bytes, entropy);
     em4_wipe_frames(EM4_SHARES_FRAMES);
     em4_clamp_into_shares(scalar, bytes.masked, entropy);
@@ -76,7 +59,7 @@ EM4_OWN_FRAME static void masked_numerator(em4_fe *out, const em4_ladder_result 
     em4_fe_add(out, out, &ladder->x2);
 }
 
-/* masked = the shared secret + m, below p. */
+/* masked = the shared secret + m. */
 EM4_OWN_FRAME static void divide(em4_fe *masked, const em4_ladder_result *ladder,
                                  const uint8_t *entropy) {
     em4_fe inverse;
@@ -84,127 +67,64 @@ EM4_OWN_FRAME static void divide(em4_fe *masked, const em4_ladder_result *ladder
     em4_wipe_frames(EM4_STEP_FRAMES);
     em4_fe_invert(&inverse, &ladder->z2);
     em4_fe_mul(masked, masked, &inverse);
-    em4_fe_freeze(masked, masked);
 }
 
-/* The second run. Fills and returns `second` if the first run's work passes every check, and is
- * otherwise null. */
-EM4_OWN_FRAME static const em4_xor_shares *confirm(em4_xor_shares *second, const em4_fe *masked,
-                                                   const em4_ladder_result *ladder, uint32_t tally,
-                                                   const em4_fe *witness, exchange_inputs *inputs) {
-    const uint8_t *entropy = inputs->secret.entropy;
-    em4_fe u, product;
-    em4_scalar_shares scalar;
-    uint32_t is_sound = load_secret(&scalar, &inputs->secret, EM4_INVERTED);
-    em4_wipe_frames(EM4_SHARES_FRAMES);
-    em4_fe_decode(&u, inputs->peer);
-    is_sound &= is_on_curve(&u, witness);
-    is_sound &= em4_ladder_is_sound(ladder, tally, &u, &scalar, COFACTOR_BITS, entropy);
-    masked_numerator(&u, ladder, entropy);
+/* Whether `masked` is what divide gives, by multiplying back. */
+EM4_OWN_FRAME static uint32_t is_quotient(const em4_fe *masked, const em4_ladder_result *ladder,
+                                          const uint8_t *entropy) {
+    em4_fe numerator, product;
+    masked_numerator(&numerator, ladder, entropy);
     em4_wipe_frames(EM4_STEP_FRAMES);
     em4_fe_mul(&product, masked, &ladder->z2);
-    is_sound &= em4_fe_equal(&product, &u);
-    if (!EM4_PUBLIC(product_is_sound, is_sound)) {
-        return NULL;
-    }
-    em4_fe_freeze(&product, masked);
-    em4_wipe_frames(EM4_STEP_FRAMES);
-    em4_field_to_xor_shares(second, &product, entropy);
-    return second;
+    return em4_fe_equal(&product, &numerator);
 }
 
-/* out = in ^ mask. Each use has its own copy of the mask's bytes, so no fault can spoil both. */
-EM4_OWN_FRAME static void apply_mask_words(uint8_t out[32], const uint8_t in[32],
-                                           const uint32_t mask[8]) {
-    uint8_t bytes[32];
-    em4_words_store(bytes, mask, 8);
-    em4_wipe_registers();
-    em4_apply_mask(out, in, bytes);
-    em4_wipe_registers(); /* or a skipped move could send the next result to `out` too */
-}
-
-/* em4_guard_release for a result in shares. The first run's shares are joined only in the output.
- * That is then read back xored with the second run's mask, and must equal that run's `masked`. */
-EM4_OWN_FRAME static void hand_back(exchange_guard *guard, const em4_xor_shares *first) {
-    const em4_xor_shares *second = guard->shared.second;
-    uint8_t masked[32], masked_again[32];
-    uint32_t read_back[8];
-    if (second && !EM4_PUBLIC(runs_differ, em4_bytes_differ(first, second, sizeof *first))) {
-        em4_wipe_registers();
-        em4_words_store(masked, first->masked, 8);
-        em4_wipe_registers();
-        apply_mask_words(guard->output, masked, first->mask);
-        EM4_GAP();
-        apply_mask_words(masked_again, guard->shared.output, second->mask);
-        em4_words_load(read_back, masked_again, 8);
-        em4_guard_settle(&guard->shared, guard->output, read_back);
+/* Fills the evidence, or if the ladder is assembly and this is the second run, checks it. */
+static int multiply(em4_evidence *evidence, const em4_fe *u, const em4_scalar_shares *scalar,
+                    const uint8_t *entropy, uint32_t is_second) {
+    em4_fe *quotient = &evidence->exchange.quotient;
+    if (is_second && EM4_LADDER_FROM != EM4_PORTABLE) {
+        uint32_t is_sound = em4_ladder_is_sound(&evidence->ladder, evidence->tally, u, scalar,
+                                                COFACTOR_BITS, entropy);
+        is_sound &= is_quotient(quotient, &evidence->ladder, entropy);
+        if (!EM4_PUBLIC(product_is_sound, is_sound)) {
+            return ED25519M4_ERROR_FAULT;
+        }
     } else {
-        em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_FAULT);
+        evidence->tally =
+            em4_ladder_protected(&evidence->ladder, u, scalar, COFACTOR_BITS, entropy);
+        divide(quotient, &evidence->ladder, entropy);
     }
-}
-
-EM4_OWN_FRAME static void exchange(exchange_guard *guard) {
-    em4_fe u, witness, masked;
-    em4_ladder_result ladder;
-    em4_scalar_shares scalar;
-    em4_xor_shares first, second;
-    exchange_inputs inputs[2];
-    if (!guard->runs[0].entropy) {
-        em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_ENTROPY);
-        return;
-    }
-    em4_keep_secret(&inputs[0].secret, guard->runs[0].secret, guard->runs[0].entropy,
-                    EM4_ENTROPY_SHARE, EM4_AS_IT_IS);
-    em4_keep_secret(&inputs[1].secret, guard->runs[1].secret, guard->runs[1].entropy,
-                    EM4_ENTROPY_SHARE, EM4_INVERTED);
-    em4_keep(inputs[0].peer, guard->runs[0].peer, 32, EM4_AS_IT_IS);
-    em4_keep(inputs[1].peer, guard->runs[1].peer, 32, EM4_AS_IT_IS);
-    em4_guard_blank(&guard->shared);
-    const uint8_t *entropy = inputs[0].secret.entropy;
-    em4_fe_decode(&u, inputs[0].peer);
-    const uint32_t has_secret = load_secret(&scalar, &inputs[0].secret, EM4_AS_IT_IS);
-    em4_wipe_frames(EM4_SHARES_FRAMES);
-    find_witness(&witness, &u);
-    /* The twist has another order, so blinding would give a peer on it a wrong result. */
-    if (!is_on_curve(&u, &witness) || !has_secret) {
-        em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_PUBLIC_KEY);
-        return;
-    }
-    uint32_t tally = em4_ladder_protected(&ladder, &u, &scalar, COFACTOR_BITS, entropy);
     /* The scalar is a multiple of 8, so a peer of small order gives the identity. */
-    if (EM4_PUBLIC(x25519_result_is_zero, em4_fe_is_zero(&ladder.z2))) {
-        em4_guard_refuse(&guard->shared, guard->output, 32, ED25519M4_ERROR_PUBLIC_KEY);
-        return;
-    }
-    divide(&masked, &ladder, entropy);
-    em4_wipe_frames(EM4_SHARES_FRAMES);
-    em4_field_to_xor_shares(&first, &masked, entropy);
-    em4_wipe_frames(EM4_SHARES_FRAMES);
-    guard->shared.second = confirm(&second, &masked, &ladder, tally, &witness, &inputs[1]);
-    em4_wipe_frames(EM4_SHARES_FRAMES);
-    hand_back(guard, &first);
+    const uint32_t is_identity = em4_fe_is_zero(&evidence->ladder.z2);
+    return EM4_PUBLIC(x25519_result_is_zero, is_identity) ? ED25519M4_ERROR_PUBLIC_KEY : 0;
 }
 
-EM4_BY_NAME int ed25519m4_x25519_protected(uint8_t shared[32], const uint8_t secret[32], const uint8_t peer[32],
-                               const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
-    EM4_FORGET_REGISTERS();
-    exchange_guard guard;
-    exchange_guard *volatile to_close = &guard;
-    EM4_FORGET_REGISTERS(); /* so the compiler finds that address anew for `to_work` */
-    em4_guard_start(&guard.shared, shared, 32);
-    guard.runs[0].secret = secret;
-    guard.runs[0].peer = peer;
-    guard.runs[0].entropy = entropy;
-    EM4_GAP();
-    guard.output = shared;
-    guard.runs[1].secret = secret;
-    guard.runs[1].peer = peer;
-    guard.runs[1].entropy = entropy;
-    exchange_guard *volatile to_work = &guard;
-    EM4_GAP();
-    exchange(to_work);
-    em4_wipe_frames(EM4_PROTECTED_FRAMES);
-    return em4_guard_close(&to_close->shared);
+int em4_exchange_run(em4_exchange_memory *memory) {
+    em4_evidence *evidence = memory->run.evidence;
+    em4_scalar_shares scalar;
+    em4_fe u, masked;
+    em4_wipe_after(&memory->run, EM4_PROTECTED_FRAMES);
+    if (!memory->run.has_entropy) {
+        return ED25519M4_ERROR_ENTROPY;
+    }
+    const uint32_t has_secret = load_secret(&scalar, memory->masked_secret, memory->entropy);
+    em4_wipe_frames(EM4_SHARES_FRAMES);
+    em4_fe_decode(&u, memory->peer);
+    if (!memory->run.is_second) {
+        find_witness(&evidence->exchange.witness, &u);
+    }
+    /* The twist has another order, so blinding would give a peer on it a wrong result. */
+    if (!is_on_curve(&u, &evidence->exchange.witness) || !has_secret) {
+        return ED25519M4_ERROR_PUBLIC_KEY;
+    }
+    const int status = multiply(evidence, &u, &scalar, memory->entropy, memory->run.is_second);
+    if (!status) {
+        em4_fe_freeze(&masked, &evidence->exchange.quotient);
+        em4_wipe_frames(EM4_SHARES_FRAMES);
+        em4_field_to_xor_shares(&memory->shared, &masked, memory->entropy);
+    }
+    return status;
 }
 
 EM4_END_OF_SOURCE

@@ -35,8 +35,8 @@ EM4_OWN_FRAME static uint32_t is_seed_of(const uint8_t seed[32], const uint8_t p
 }
 
 /* The outputs are written last, because they may overlap the input. */
-EM4_OWN_FRAME static int import_pair(ed25519m4_keypair *key, uint8_t public_key[32],
-                                     const uint8_t expanded[64], uint32_t is_refused) {
+EM4_OWN_FRAME static int import_pair(const em4_key_outputs *outputs, const uint8_t expanded[64],
+                                     uint32_t is_refused) {
     em4_keypair pair;
     em4_bytes_clear(&pair, sizeof pair);
     em4_words_load(pair.scalar.masked, expanded, 8);
@@ -49,18 +49,22 @@ EM4_OWN_FRAME static int import_pair(ed25519m4_keypair *key, uint8_t public_key[
     if (is_refused) {
         em4_bytes_clear(&pair, sizeof pair);
     }
-    em4_bytes_copy((uint8_t *)key, (const uint8_t *)&pair, sizeof *key);
-    em4_bytes_copy(public_key, pair.public_key, 32);
+    em4_keypair_store(outputs, &pair);
     return (int)is_refused * ED25519M4_ERROR_PUBLIC_KEY;
 }
 
-EM4_BY_NAME int ed25519m4_import_expanded(ed25519m4_keypair *key, uint8_t public_key[32],
-                              const uint8_t expanded[64]) {
+static int import(void *outputs, const void *input, const void *unused) {
+    const uint8_t *expanded = input;
+    (void)unused;
     uint32_t holds_seed = is_seed_of(expanded, expanded + 32);
     holds_seed |= is_seed_of(expanded + 32, expanded);
-    int status = import_pair(key, public_key, expanded, holds_seed);
-    em4_wipe_frames(EM4_SIGN_FRAMES);
-    return status;
+    return import_pair(outputs, expanded, holds_seed);
+}
+
+EM4_BY_NAME int ed25519m4_import_expanded(ed25519m4_keypair *key, uint8_t public_key[32],
+                                          const uint8_t expanded[64]) {
+    em4_key_outputs outputs = {key, public_key};
+    return em4_guard(import, EM4_SIGN_FRAMES, &outputs, expanded, NULL);
 }
 
 EM4_END_OF_SOURCE

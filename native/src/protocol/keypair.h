@@ -20,8 +20,9 @@
 #ifndef EM4_KEYPAIR_H
 #define EM4_KEYPAIR_H
 
+#include "../arithmetic/words.h"
 #include "../curve/shares.h"
-#include "ed25519m4.h"
+#include "../kernels/guard.h"
 
 /* Plain key generation leaves both masks at 0. */
 typedef struct {
@@ -30,6 +31,17 @@ typedef struct {
     uint8_t public_key[32];
     uint32_t check[4];
 } em4_keypair;
+
+/* The user's two buffers, for a call that makes a key pair. */
+typedef struct {
+    ed25519m4_keypair *key;
+    uint8_t *public_key;
+} em4_key_outputs;
+
+static inline void em4_keypair_store(const em4_key_outputs *outputs, const em4_keypair *pair) {
+    em4_bytes_copy((uint8_t *)outputs->key, (const uint8_t *)pair, sizeof *pair);
+    em4_bytes_copy(outputs->public_key, pair->public_key, 32);
+}
 
 /* The secret key x of the pair's checksum. Signing's check of the message uses it too. */
 void em4_keypair_checksum_key(uint32_t key[4], const em4_keypair *pair);

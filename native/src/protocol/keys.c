@@ -37,7 +37,8 @@ EM4_BY_NAME int ed25519m4_check_public_key(const uint8_t public_key[32]) {
     return decode_key(&point, public_key);
 }
 
-EM4_BY_NAME int ed25519m4_public_key_to_x25519(uint8_t x25519_public_key[32], const uint8_t public_key[32]) {
+EM4_BY_NAME int ed25519m4_public_key_to_x25519(uint8_t x25519_public_key[32],
+                                               const uint8_t public_key[32]) {
     em4_point_slot point;
     int status = decode_key(&point.affine, public_key);
     if (status) {
@@ -86,8 +87,9 @@ EM4_OWN_FRAME static void read_scalar(uint32_t scalar[8], const ed25519m4_keypai
 }
 
 /* An unsound key pair gives the scalar 0, which has no clamped equivalent. */
-EM4_OWN_FRAME static int convert_scalar(uint8_t secret[32], const ed25519m4_keypair *key) {
+static int convert_scalar(void *secret, const void *key, const void *unused) {
     uint32_t wide[16], clamped[8];
+    (void)unused;
     em4_bytes_clear(wide, sizeof wide);
     em4_bytes_clear(clamped, sizeof clamped);
     read_scalar(wide, key);
@@ -97,9 +99,7 @@ EM4_OWN_FRAME static int convert_scalar(uint8_t secret[32], const ed25519m4_keyp
 }
 
 EM4_BY_NAME int ed25519m4_secret_key_to_x25519(uint8_t secret[32], const ed25519m4_keypair *key) {
-    int status = convert_scalar(secret, key);
-    em4_wipe_frames(EM4_CONVERSION_FRAMES);
-    return status;
+    return em4_guard(convert_scalar, EM4_CONVERSION_FRAMES, secret, key, NULL);
 }
 
 EM4_END_OF_SOURCE

@@ -10,14 +10,14 @@ typedef struct {
 } request;
 
 /* The signature is written last, because it may overlap the message. */
-EM4_OWN_FRAME static int run_steps(uint8_t signature[64], const ed25519m4_keypair *key,
-                                   const request *message) {
+static int run_steps(void *signature, const void *key, const void *more) {
+    const request *message = more;
     em4_signing signing;
     int status = em4_signing_start(&signing, key, message->domain, NULL);
     if (!status) {
         em4_signing_absorb(&signing, message->segments, message->count);
         em4_signing_end_first_pass(&signing);
-        em4_commit_plain(&signing, NULL);
+        em4_commit_plain(&signing);
         em4_signing_start_second_pass(&signing, message->domain);
         em4_signing_absorb(&signing, message->segments, message->count);
         status = em4_signing_finish(&signing, key, em4_respond_plain, NULL);
@@ -30,17 +30,16 @@ EM4_OWN_FRAME static int run_steps(uint8_t signature[64], const ed25519m4_keypai
 }
 
 EM4_BY_NAME int ed25519m4_sign_segments(uint8_t signature[64], const ed25519m4_keypair *key,
-                            const ed25519m4_segment *segments, size_t count) {
+                                        const ed25519m4_segment *segments, size_t count) {
     const request message = {NULL, segments, count};
-    int status = run_steps(signature, key, &message);
-    em4_wipe_frames(EM4_SIGN_FRAMES);
-    return status;
+    return em4_guard(run_steps, EM4_SIGN_FRAMES, signature, key, &message);
 }
 
-EM4_BY_NAME int ed25519m4_sign(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
-                   size_t length) {
+EM4_BY_NAME int ed25519m4_sign(uint8_t signature[64], const ed25519m4_keypair *key,
+                               const uint8_t *message, size_t length) {
     const ed25519m4_segment segment = {message, length};
-    return ed25519m4_sign_segments(signature, key, &segment, 1);
+    const request whole = {NULL, &segment, 1};
+    return em4_guard(run_steps, EM4_SIGN_FRAMES, signature, key, &whole);
 }
 
 static int sign_variant(uint8_t signature[64], const ed25519m4_keypair *key, uint32_t variant,
@@ -52,19 +51,19 @@ static int sign_variant(uint8_t signature[64], const ed25519m4_keypair *key, uin
         em4_bytes_clear(signature, 64);
         return status;
     }
-    status = run_steps(signature, key, &message);
-    em4_wipe_frames(EM4_SIGN_FRAMES);
-    return status;
+    return em4_guard(run_steps, EM4_SIGN_FRAMES, signature, key, &message);
 }
 
-EM4_BY_NAME int ed25519m4_sign_ctx(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t *message,
-                       size_t length, const uint8_t *context, size_t context_length) {
+EM4_BY_NAME int ed25519m4_sign_ctx(uint8_t signature[64], const ed25519m4_keypair *key,
+                                   const uint8_t *message, size_t length, const uint8_t *context,
+                                   size_t context_length) {
     return sign_variant(signature, key, ED25519M4_CTX, (ed25519m4_segment){context, context_length},
                         (ed25519m4_segment){message, length});
 }
 
-EM4_BY_NAME int ed25519m4_sign_ph(uint8_t signature[64], const ed25519m4_keypair *key, const uint8_t digest[64],
-                      const uint8_t *context, size_t context_length) {
+EM4_BY_NAME int ed25519m4_sign_ph(uint8_t signature[64], const ed25519m4_keypair *key,
+                                  const uint8_t digest[64], const uint8_t *context,
+                                  size_t context_length) {
     return sign_variant(signature, key, ED25519M4_PH_DIGEST,
                         (ed25519m4_segment){context, context_length},
                         (ed25519m4_segment){digest, EM4_DIGEST_BYTES});

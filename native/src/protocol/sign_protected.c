@@ -1,100 +1,125 @@
-/* Signing with the countermeasures. */
+/* Signing with the countermeasures, of a whole message or by a signer. This is the work of one run:
+ * see guard.h. */
+#include "../arithmetic/words.h"
+#include "../curve/blinding.h"
 #include "../curve/fixed_base.h"
-#include "keeping.h"
+#include "../hash/hash.h"
 #include "signer.h"
 
-static void commit(em4_signing *runs, const uint8_t *entropy) {
-    em4_shares_of_bare(&runs[0].nonce_shares, runs[0].nonce);
-    em4_shares_of_bare(&runs[1].nonce_shares, runs[1].nonce);
-    em4_encode_base_multiple_protected(runs[0].signature, runs[1].signature, &runs[0].nonce_shares,
-                                       &runs[1].nonce_shares, entropy);
+static int commit(em4_signing *signing, const uint8_t *entropy, const em4_run *run) {
+    em4_shares_of_bare(&signing->nonce_shares, signing->nonce);
+    return em4_encode_base_multiple_protected(signing->signature, &signing->nonce_shares, entropy,
+                                              run);
 }
 
-static void protected_tier(volatile em4_tier *tier) {
+/* Puts the bytes of a message from `offset` on into a hash's block, as far as they fit, and returns
+ * their number. `message` is two arguments of the run: the user's pointer, and the length. */
+static size_t fill_block(ed25519m4_sha512_state *hash, const uintptr_t message[2], size_t offset) {
+    const size_t taken = em4_sha512_room(hash, message[1] - offset);
+    em4_guard_read(em4_sha512_next(hash), message, offset, taken);
+    return taken;
+}
+
+/* ---- A whole message ---- */
+
+/* `bytes` have just been read from the user's memory, where the signature lies `start` bytes on.
+ * That number wraps if it lies before them. The guard has cleared any that it covers, so this puts
+ * back what they were. */
+static void uncover(uint8_t *bytes, size_t length, size_t start, const em4_sign_memory *memory) {
+    if (start + 63 < length + 63) {
+        for (size_t i = 0; i < 64; i++) {
+            if (start + i < length) {
+                bytes[start + i] = memory->covered[i];
+            }
+        }
+    }
+}
+
+EM4_OWN_FRAME static void absorb_message(em4_signing *signing, const em4_sign_memory *memory) {
+    const uintptr_t *message = &memory->run.arguments[2];
+    for (size_t offset = 0, taken; offset < message[1]; offset += taken) {
+        taken = fill_block(&signing->hash, message, offset);
+        uncover(em4_sha512_next(&signing->hash), taken, memory->from_message - offset, memory);
+        em4_signing_absorb_in_place(signing, taken);
+    }
+}
+
+static const ed25519m4_keypair *fetch_key(ed25519m4_keypair *copy, const em4_sign_memory *memory) {
+    em4_guard_read((uint8_t *)copy, &memory->run.arguments[1], 0, sizeof *copy);
+    uncover((uint8_t *)copy, sizeof *copy, memory->from_key, memory);
+    return copy;
+}
+
+/* The key pair is fetched twice, so a wipe that interrupts the call still stops it. The wipes here
+ * keep one share of the key from overwriting the other on the stack. */
+int em4_sign_run(em4_sign_memory *memory) {
+    em4_signing signing;
+    ed25519m4_keypair key;
+    em4_wipe_after(&memory->run, EM4_PROTECTED_SIGN_FRAMES);
+    if (!memory->run.has_entropy) {
+        return ED25519M4_ERROR_ENTROPY;
+    }
+    int status = em4_signing_start(&signing, fetch_key(&key, memory), NULL,
+                                   memory->entropy + EM4_ENTROPY_HEDGE);
+    if (status) {
+        return status;
+    }
+    em4_wipe_frames(EM4_SHARES_FRAMES);
+    absorb_message(&signing, memory);
+    em4_signing_end_first_pass(&signing);
+    if ((status = commit(&signing, memory->entropy, &memory->run))) {
+        return status;
+    }
+    em4_signing_start_second_pass(&signing, NULL);
+    absorb_message(&signing, memory);
+    em4_wipe_frames(EM4_SIGNER_FRAMES);
+    status = em4_signing_finish(&signing, fetch_key(&key, memory), em4_response_in_shares,
+                                memory->entropy);
+    if (!status) {
+        em4_bytes_copy(memory->signature, signing.signature, 64);
+    }
+    return status;
+}
+
+/* ---- A signer ---- */
+
+static void update(em4_signer *signer, const em4_run *run) {
+    const uintptr_t *piece = &run->arguments[1];
+    em4_signer_half *half = &signer->halves[run->is_second != 0];
+    const int is_prehashed = em4_is_prehashed(half->variant);
+    if (is_prehashed && run->is_second) {
+        return;
+    }
+    for (size_t offset = 0, taken; offset < piece[1]; offset += taken) {
+        if (is_prehashed) {
+            taken = fill_block(&signer->prehash, piece, offset);
+            em4_sha512_absorb_in_place(&signer->prehash, taken);
+        } else {
+            taken = fill_block(&half->signing.hash, piece, offset);
+            em4_signing_absorb_in_place(&half->signing, taken);
+        }
+    }
+}
+
+static void protected_tier(em4_tier *tier) {
+    tier->update = update;
     tier->commit = commit;
     tier->respond = em4_response_in_shares;
-    tier->run_count = 2;
-    tier->frames = EM4_PROTECTED_SIGNER_FRAMES;
 }
 
-/* The context's length comes on the stack. It is volatile so that each of its copies is read from
- * there. */
-EM4_BY_NAME int ed25519m4_sign_init_protected(ed25519m4_signer *signer, const ed25519m4_keypair *key,
-                                  uint32_t variant, const uint8_t *context,
-                                  volatile size_t context_length,
-                                  const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
-    EM4_FORGET_REGISTERS();
-    em4_signer_setup setup;
-    setup.variant = variant;
-    setup.context = context;
-    setup.context_length = context_length;
-    EM4_GAP();
-    setup.tier = protected_tier;
-    setup.entropy = entropy;
-    return em4_signer_init(signer, key, variant, context, context_length, &setup);
-}
-
-/* How many bytes of the message lie below the address. */
-EM4_ALWAYS_INLINE size_t bytes_below(uintptr_t address, uintptr_t data, size_t length) {
-    return address < data ? 0 : address - data < length ? address - data : length;
-}
-
-EM4_ALWAYS_INLINE void keep_message(em4_message_pass *pass, const void *signature, uint8_t form) {
-    const size_t start = bytes_below((uintptr_t)signature, pass->data, pass->length);
-    const size_t end = bytes_below((uintptr_t)signature + 64, pass->data, pass->length);
-    em4_keep(pass->kept, (const void *)(pass->data + start), end - start, form);
-    pass->start = start;
-    pass->inverted_end = ~end;
-}
-
-EM4_ALWAYS_INLINE void feed_message(ed25519m4_signer *signer, em4_message_pass *pass,
-                                    uint8_t form) {
-    em4_keep(pass->kept, pass->kept, ~pass->inverted_end - pass->start, form);
-    ed25519m4_sign_update(signer, (const uint8_t *)pass->data, pass->start);
-    ed25519m4_sign_update(signer, (const uint8_t *)pass->kept, ~pass->inverted_end - pass->start);
-    ed25519m4_sign_update(signer, (const uint8_t *)(pass->data + ~pass->inverted_end),
-                          pass->length - ~pass->inverted_end);
-}
-
-EM4_BY_NAME int ed25519m4_sign_protected(uint8_t signature[64], const ed25519m4_keypair *key,
-                             const uint8_t *message, size_t length,
-                             const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
-    EM4_FORGET_REGISTERS();
-    ed25519m4_signer signer;
-    em4_signer *state = em4_signer_state(&signer);
-    em4_message_pass *passes = state->message;
-    em4_guard guard;
-    /* Both copies of each argument go to memory. Were one kept in a register, the compiler could
-     * make the other from that one, and a single fault would change both. */
-    uint8_t *volatile output = signature;
-    passes[0].data = (uintptr_t)message;
-    passes[0].length = length;
-    EM4_GAP();
-    em4_guard_start(&guard, signature, 64);
-    passes[1].data = (uintptr_t)message;
-    passes[1].length = length;
-    EM4_GAP();
-    keep_message(&passes[0], output, EM4_AS_IT_IS);
-    keep_message(&passes[1], guard.output, EM4_INVERTED);
-    if (entropy) {
-        em4_keep(state->entropy, entropy, sizeof state->entropy, EM4_AS_IT_IS);
-        entropy = state->entropy;
+int em4_sign_init_run(em4_key_memory *memory) {
+    const uintptr_t *arguments = memory->run.arguments;
+    em4_signer *signer = (em4_signer *)arguments[0];
+    em4_signer_half *half = &signer->halves[memory->run.is_second != 0];
+    int status = ED25519M4_ERROR_ENTROPY;
+    em4_wipe_after(&memory->run, EM4_SIGNER_FRAMES);
+    if (memory->run.has_entropy) {
+        em4_bytes_copy(signer->entropy, memory->entropy, sizeof signer->entropy);
+        half->tier = protected_tier;
+        status = em4_signer_start(signer, half, &memory->key, (uint32_t)arguments[2], &arguments[3],
+                                  arguments[4], memory->entropy + EM4_ENTROPY_HEDGE);
     }
-    key = em4_keep_key(&state->key, key, output);
-    em4_guard_blank(&guard);
-    int status = ed25519m4_sign_init_protected(&signer, key, ED25519M4_PLAIN, NULL, 0, entropy);
-    /* An error wipes the signer, and so the message's copies too. */
-    if (!status) {
-        feed_message(&signer, &passes[0], EM4_AS_IT_IS);
-        status = ed25519m4_sign_rewind(&signer);
-    }
-    if (status) {
-        em4_guard_refuse(&guard, output, 64, status);
-    } else {
-        feed_message(&signer, &passes[1], EM4_INVERTED);
-        em4_signer_release(output, &signer, key, &state->key, &guard);
-    }
-    return em4_guard_close(&guard);
+    return em4_signer_leave(signer, &memory->run, status);
 }
 
 EM4_END_OF_SOURCE

@@ -1,77 +1,49 @@
-/* What an ed25519m4_signer holds between its calls. */
+/* What an ed25519m4_signer holds between its calls.
+ *
+ * The guard makes two runs of each of those calls, and each run has one half of the signer. In a
+ * plain signer the first half does all the work, and the second only follows it.
+ */
 #ifndef EM4_SIGNER_H
 #define EM4_SIGNER_H
 
-#include "guard.h"
 #include "signing.h"
+
+typedef struct em4_signer em4_signer;
 
 /* All that differs between a plain signer and a protected one. Only a program that calls the
  * protected init names the protected code, so no other program links it. */
 typedef struct {
-    em4_committer *commit;
+    void (*update)(em4_signer *signer, const em4_run *run);
+    int (*commit)(em4_signing *signing, const uint8_t *entropy, const em4_run *run);
     em4_responder *respond;
-    size_t run_count;
-    size_t frames; /* the bound for em4_wipe_frames */
 } em4_tier;
 
-/* A signer asks for its tier anew at each use, so that one fault cannot change it for both runs. A
- * constant would do as well, but position-independent code would have to keep that in RAM. */
-typedef void em4_tier_source(volatile em4_tier *tier);
-
-/* The message of ed25519m4_sign_protected, for one pass. Its bytes from `start` up to the end share
- * their place with the signature, which is cleared first, so `kept` has a copy of them. The end is
- * inverted: if a fault leaves zeros here, the pass then crashes, and signs no other message. */
-typedef volatile struct {
-    uintptr_t data;
-    size_t length, start, inverted_end;
-    uint8_t kept[64];
-} em4_message_pass;
+/* Fills in a tier. A constant would do, but position-independent code must keep that in RAM. */
+typedef void em4_tier_source(em4_tier *tier);
 
 typedef struct {
-    uint32_t pass; /* 0 once wiped */
+    uint32_t pass; /* 0 once the half is closed */
+    uint8_t variant, context_length;
     em4_tier_source *tier;
-    em4_signing runs[2];
-    uint32_t variant;
-    size_t context_length;
+    em4_signing signing;
+} em4_signer_half;
+
+/* The halves share what would be large or slow twice. That is safe. No result depends on the
+ * entropy that is kept here. And each pass gets its context and its digest afresh, so a fault in
+ * either makes the checksums of the two passes differ. */
+struct em4_signer {
+    ed25519m4_sha512_state prehash; /* only the first run feeds it */
+    uint8_t context[EM4_MAX_CONTEXT_BYTES + 1];
     uint8_t entropy[ED25519M4_ENTROPY_BYTES];
-    __extension__ union {
-        __extension__ struct {
-            ed25519m4_sha512_state prehash;
-            uint8_t context[EM4_MAX_CONTEXT_BYTES + 1];
-        };
-        /* Plain Ed25519 starts that hash, and needs no more of those. ed25519m4_sign_protected has
-         * no stack to spare, and keeps its inputs here. */
-        __extension__ struct {
-            uint8_t started_prehash[offsetof(ed25519m4_sha512_state, block)];
-            em4_message_pass message[2];
-            ed25519m4_keypair key;
-        };
-    };
-} em4_signer;
+    em4_signer_half halves[2];
+};
 
-static inline em4_signer *em4_signer_state(ed25519m4_signer *signer) {
-    return (em4_signer *)(void *)signer;
-}
+/* Starts the first pass of a half. It reads the context from the user's pointer at `context`. */
+int em4_signer_start(em4_signer *signer, em4_signer_half *half, const ed25519m4_keypair *key,
+                     uint32_t variant, const uintptr_t *context, size_t context_length,
+                     const uint8_t *hedge);
 
-/* What a signer keeps of its init call, for the second pass. em4_signer_init gets the variant and
- * the context twice: here, and in arguments of their own, which the first pass uses. If a fault
- * changes either copy, the two passes' checksums differ. */
-typedef volatile struct {
-    uint32_t variant;
-    const uint8_t *context;
-    size_t context_length;
-    em4_tier_source *tier;
-    const uint8_t *entropy; /* null for a plain signer */
-} em4_signer_setup;
-
-/* It leaves the entropy and all after it as they were, but for what it fills. */
-int em4_signer_init(ed25519m4_signer *signer, const ed25519m4_keypair *key, uint32_t variant,
-                    const uint8_t *context, size_t context_length, em4_signer_setup *setup);
-
-/* ed25519m4_sign_final, between the clearing of the signature and the close of the guard. It wipes
- * the signer, and the `spare` of em4_keep_key. A plain signer has one run, which the guard compares
- * with itself. */
-void em4_signer_release(uint8_t *signature, ed25519m4_signer *signer, const ed25519m4_keypair *key,
-                        ed25519m4_keypair *spare, em4_guard *guard);
+/* Ends a run with this status. After an error, its half is closed and the signer will be wiped. */
+int em4_signer_leave(em4_signer *signer, const em4_run *run, int status);
 
 #endif

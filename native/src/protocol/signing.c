@@ -7,9 +7,8 @@
 #include "challenge.h"
 #include "keypair.h"
 
-void em4_commit_plain(em4_signing *runs, const uint8_t *entropy) {
-    (void)entropy;
-    em4_encode_base_multiple(runs->signature, runs->nonce);
+void em4_commit_plain(em4_signing *signing) {
+    em4_encode_base_multiple(signing->signature, signing->nonce);
 }
 
 void em4_respond_plain(uint32_t out[8], const uint32_t challenge[8],
@@ -23,14 +22,16 @@ void em4_respond_plain(uint32_t out[8], const uint32_t challenge[8],
 
 /* The caller's bytes are read once, into the hash's own block. The checksum and the hash both take
  * them from there, so they see the same bytes whatever happens to the original. */
+void em4_signing_absorb_in_place(em4_signing *signing, size_t length) {
+    em4_checksum_absorb(&signing->checksum, em4_sha512_next(&signing->hash), length);
+    em4_sha512_absorb_in_place(&signing->hash, length);
+}
+
 static void absorb_checked(em4_signing *signing, const uint8_t *bytes, size_t length) {
     while (length) {
-        size_t filled = (size_t)signing->hash.length % EM4_SHA512_BLOCK;
-        size_t taken = length < EM4_SHA512_BLOCK - filled ? length : EM4_SHA512_BLOCK - filled;
-        uint8_t *copy = signing->hash.block + filled;
-        em4_bytes_copy(copy, bytes, taken);
-        em4_checksum_absorb(&signing->checksum, copy, taken);
-        em4_sha512_absorb_in_place(&signing->hash, taken);
+        const size_t taken = em4_sha512_room(&signing->hash, length);
+        em4_bytes_copy(em4_sha512_next(&signing->hash), bytes, taken);
+        em4_signing_absorb_in_place(signing, taken);
         bytes += taken;
         length -= taken;
     }
@@ -140,7 +141,8 @@ EM4_OWN_FRAME static int answer(em4_signing *signing, const uint32_t challenge[8
                                 const uint8_t *entropy) {
     em4_keypair pair;
     if (em4_keypair_open(&pair, key) ||
-        EM4_PUBLIC(key_pair_is_another, em4_bytes_differ(pair.public_key, signing->public_key, 32))) {
+        EM4_PUBLIC(key_pair_is_another,
+                   em4_bytes_differ(pair.public_key, signing->public_key, 32))) {
         return ED25519M4_ERROR_PUBLIC_KEY;
     }
     respond(signing->nonce, challenge, &pair.scalar, signing->nonce, entropy);
@@ -152,7 +154,9 @@ int em4_signing_finish(em4_signing *signing, const ed25519m4_keypair *key, em4_r
                        const uint8_t *entropy) {
     uint32_t challenge[8];
     em4_checksum_finish(&signing->checksum);
-    const uint32_t differs = em4_bytes_differ(signing->first_checksum, signing->checksum.polynomial.value, sizeof signing->first_checksum);
+    const uint32_t differs =
+        em4_bytes_differ(signing->first_checksum, signing->checksum.polynomial.value,
+                         sizeof signing->first_checksum);
     if (EM4_PUBLIC(message_has_changed, differs)) {
         return ED25519M4_ERROR_MESSAGE;
     }

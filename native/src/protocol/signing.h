@@ -17,6 +17,7 @@
 
 #include "../curve/shares.h"
 #include "../hash/checksum.h"
+#include "../kernels/guard.h"
 #include "variant.h"
 
 typedef struct {
@@ -31,18 +32,16 @@ typedef struct {
     uint8_t signature[64];
 } em4_signing;
 
-/* Puts R into the `signature` of each of the call's runs. A plain call has one run, and a
- * protected call has the two of guard.h. */
-typedef void em4_committer(em4_signing *runs, const uint8_t *entropy);
-
 /* out = nonce + challenge * scalar mod l. `out` may be `nonce`. */
 typedef void em4_responder(uint32_t out[8], const uint32_t challenge[8],
                            const em4_scalar_shares *scalar, const uint32_t nonce[8],
                            const uint8_t *entropy);
 
-/* The plain ones, which take no entropy. */
-em4_committer em4_commit_plain;
+/* The plain one, which takes no entropy. */
 em4_responder em4_respond_plain;
+
+/* Puts R at the start of `signature`, with no countermeasure. */
+void em4_commit_plain(em4_signing *signing);
 
 /* A null domain is that of plain Ed25519. `hedge` is 32 random bytes, or null for RFC 8032's own
  * nonce. Returns 0, or the error of em4_keypair_open. */
@@ -51,6 +50,9 @@ int em4_signing_start(em4_signing *signing, const ed25519m4_keypair *key, const 
 
 /* Takes the next pieces of the message, in either pass. */
 void em4_signing_absorb(em4_signing *signing, const ed25519m4_segment *pieces, size_t count);
+
+/* The same for bytes, at least one, that the caller has put at em4_sha512_next. */
+void em4_signing_absorb_in_place(em4_signing *signing, size_t length);
 
 /* Computes the nonce. The caller then puts R at the start of `signature`. */
 void em4_signing_end_first_pass(em4_signing *signing);

@@ -31,7 +31,7 @@ static void start(ed25519m4_verifier *verifier, const uint8_t signature[64],
 }
 
 EM4_BY_NAME void ed25519m4_verify_init(ed25519m4_verifier *verifier, const uint8_t signature[64],
-                           const uint8_t public_key[32]) {
+                                       const uint8_t public_key[32]) {
     start(verifier, signature, public_key, ED25519M4_PLAIN, NULL);
 }
 
@@ -43,9 +43,10 @@ static int wipe(ed25519m4_verifier *verifier, int status) {
     return status;
 }
 
-EM4_BY_NAME int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier, const uint8_t signature[64],
-                                  const uint8_t public_key[32], uint32_t variant,
-                                  const uint8_t *context, size_t context_length) {
+EM4_BY_NAME int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier,
+                                              const uint8_t signature[64],
+                                              const uint8_t public_key[32], uint32_t variant,
+                                              const uint8_t *context, size_t context_length) {
     em4_domain domain;
     int status = em4_domain_make(&domain, variant, context, context_length);
     if (status) {
@@ -55,7 +56,8 @@ EM4_BY_NAME int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier, cons
     return 0;
 }
 
-EM4_BY_NAME void ed25519m4_verify_update(ed25519m4_verifier *verifier, const uint8_t *message, size_t length) {
+EM4_BY_NAME void ed25519m4_verify_update(ed25519m4_verifier *verifier, const uint8_t *message,
+                                         size_t length) {
     const int prehashed = em4_is_prehashed(verifier->variant);
     verifier->verdict = 0; /* a verdict does not cover what comes after it */
     em4_sha512_absorb(prehashed ? &verifier->prehash : &verifier->hash, message, length);
@@ -82,7 +84,7 @@ EM4_BY_NAME int ed25519m4_verify_final(ed25519m4_verifier *verifier) {
 }
 
 EM4_BY_NAME int ed25519m4_verify_final_prepared(ed25519m4_verifier *verifier,
-                                    const ed25519m4_prepared_key *key) {
+                                                const ed25519m4_prepared_key *key) {
     uint32_t k[8];
     int status = finish_challenge(k, verifier);
     if (!status && em4_bytes_differ(verifier->public_key, key->public_key, 32)) {
@@ -115,7 +117,7 @@ EM4_OWN_FRAME static void plain_challenge(claim *it, const uint8_t *message, siz
 }
 
 EM4_BY_NAME int ed25519m4_verify(const uint8_t signature[64], const uint8_t public_key[32],
-                     const uint8_t *message, size_t length) {
+                                 const uint8_t *message, size_t length) {
     claim it;
     it.signature = signature;
     it.public_key = public_key;
@@ -123,8 +125,9 @@ EM4_BY_NAME int ed25519m4_verify(const uint8_t signature[64], const uint8_t publ
     return em4_verify_reduced(it.commitment, it.signature + 32, it.public_key, it.k);
 }
 
-EM4_BY_NAME int ed25519m4_verify_prepared(const uint8_t signature[64], const ed25519m4_prepared_key *key,
-                              const uint8_t *message, size_t length) {
+EM4_BY_NAME int ed25519m4_verify_prepared(const uint8_t signature[64],
+                                          const ed25519m4_prepared_key *key, const uint8_t *message,
+                                          size_t length) {
     claim it;
     it.signature = signature;
     it.public_key = key->public_key;
@@ -155,15 +158,16 @@ static int verify_variant(const uint8_t signature[64], const uint8_t public_key[
 }
 
 EM4_BY_NAME int ed25519m4_verify_ctx(const uint8_t signature[64], const uint8_t public_key[32],
-                         const uint8_t *message, size_t length, const uint8_t *context,
-                         size_t context_length) {
+                                     const uint8_t *message, size_t length, const uint8_t *context,
+                                     size_t context_length) {
     return verify_variant(signature, public_key, ED25519M4_CTX,
                           (ed25519m4_segment){context, context_length},
                           (ed25519m4_segment){message, length});
 }
 
 EM4_BY_NAME int ed25519m4_verify_ph(const uint8_t signature[64], const uint8_t public_key[32],
-                        const uint8_t digest[64], const uint8_t *context, size_t context_length) {
+                                    const uint8_t digest[64], const uint8_t *context,
+                                    size_t context_length) {
     return verify_variant(signature, public_key, ED25519M4_PH_DIGEST,
                           (ed25519m4_segment){context, context_length},
                           (ed25519m4_segment){digest, EM4_DIGEST_BYTES});

@@ -67,9 +67,15 @@ EM4_OWN_FRAME static int start(em4_signing *signing, const ed25519m4_keypair *ke
     return status;
 }
 
+typedef struct {
+    ed25519m4_segment message;
+    const uint8_t *random;
+} xeddsa_request;
+
 /* The signature is written last, because it may overlap an input. */
-EM4_OWN_FRAME static int run_steps(uint8_t signature[64], const uint8_t secret[32],
-                                   const ed25519m4_segment *message, const uint8_t *random) {
+static int run_steps(void *signature, const void *secret, const void *more) {
+    const xeddsa_request *request = more;
+    const ed25519m4_segment *message = &request->message;
     union {
         em4_keypair members;
         ed25519m4_keypair sealed;
@@ -78,9 +84,9 @@ EM4_OWN_FRAME static int run_steps(uint8_t signature[64], const uint8_t secret[3
     int status = calculate_key_pair(&key.members, secret);
     if (!status && !(status = start(&signing, &key.sealed))) {
         em4_signing_absorb(&signing, message, 1);
-        em4_sha512_absorb(&signing.hash, random, RANDOM_BYTES);
+        em4_sha512_absorb(&signing.hash, request->random, RANDOM_BYTES);
         em4_signing_end_first_pass(&signing);
-        em4_commit_plain(&signing, NULL);
+        em4_commit_plain(&signing);
         em4_signing_start_second_pass(&signing, NULL);
         em4_signing_absorb(&signing, message, 1);
         status = em4_signing_finish(&signing, &key.sealed, em4_respond_plain, NULL);
@@ -93,11 +99,10 @@ EM4_OWN_FRAME static int run_steps(uint8_t signature[64], const uint8_t secret[3
 }
 
 EM4_BY_NAME int ed25519m4_xeddsa_sign(uint8_t signature[64], const uint8_t x25519_secret[32],
-                          const uint8_t *message, size_t length, const uint8_t random[64]) {
-    const ed25519m4_segment whole = {message, length};
-    int status = run_steps(signature, x25519_secret, &whole, random);
-    em4_wipe_frames(EM4_XEDDSA_FRAMES);
-    return status;
+                                      const uint8_t *message, size_t length,
+                                      const uint8_t random[64]) {
+    const xeddsa_request request = {{message, length}, random};
+    return em4_guard(run_steps, EM4_XEDDSA_FRAMES, signature, x25519_secret, &request);
 }
 
 /* Encodes y = (u - 1)/(u + 1), and returns 1 if the bytes of u are a number below p. For u = -1 it
@@ -117,8 +122,9 @@ EM4_OWN_FRAME static uint32_t convert_mont(uint8_t public_key[32], const uint8_t
 
 /* Signal's own apps never negate the scalar. They put the sign bit of A in the top bit of S, which
  * is otherwise 0. The challenge hashes A with that bit, so nobody can flip it in a signature. */
-EM4_BY_NAME int ed25519m4_xeddsa_verify(const uint8_t signature[64], const uint8_t x25519_public_key[32],
-                            const uint8_t *message, size_t length) {
+EM4_BY_NAME int ed25519m4_xeddsa_verify(const uint8_t signature[64],
+                                        const uint8_t x25519_public_key[32], const uint8_t *message,
+                                        size_t length) {
     uint8_t public_key[32], plain_signature[64];
     if (!convert_mont(public_key, x25519_public_key)) {
         return ED25519M4_ERROR_SIGNATURE;

@@ -49,7 +49,7 @@ def _secret(draw: Draw) -> Inputs:
 
 def _take_in(call: Caller, secret: int, entropy: bytes) -> Outputs:
     mask = randomness(entropy).mask % 2**256
-    (masked,) = call("em4_apply_mask", OUT, secret, mask)
+    masked = secret ^ mask
     (hidden,) = call("em4_xor_shares_load", OUT, masked, mask)
     (is_zero,) = call("em4_xor_shares_are_zero", hidden, entropy)
     scalar, _ = call("em4_clamp_into_shares", OUT, hidden[:32], entropy)
@@ -66,8 +66,7 @@ def _taken_in(secret: int, entropy: bytes) -> Outputs:
 def _hand_back(call: Caller, x: int, entropy: bytes) -> Outputs:
     masked = (x + decode(*call("em4_field_mask", OUT, entropy))) % P
     (hidden,) = call("em4_field_to_xor_shares", OUT, masked, entropy)
-    (bare,) = call("em4_apply_mask", OUT, hidden[:32], hidden[32:], same=(1,))
-    return {"x": decode(bare), "mask": hidden[32:]}
+    return {"x": decode(hidden[:32]) ^ decode(hidden[32:]), "mask": hidden[32:]}
 
 
 OPERATIONS = (

@@ -55,10 +55,10 @@ EM4_INLINE_FOR_SPEED void look_up(looked_up *out, const uint32_t *block, uint32_
 #endif
 
 /* Adds the entry of one block that the comb's teeth choose: they read the digits at first,
- * first + spacing, first + 2 spacing and so on. Returns the word that joins the tally. */
-EM4_INLINE_FOR_SPEED uint32_t add_block(em4_limb_point *total, const uint32_t *block,
-                                        const uint32_t *digits, uint32_t first, uint32_t teeth,
-                                        uint32_t spacing) {
+ * first + spacing, first + 2 spacing and so on. */
+EM4_INLINE_FOR_SPEED void add_block(em4_limb_point *total, const uint32_t *block,
+                                    const uint32_t *digits, uint32_t first, uint32_t teeth,
+                                    uint32_t spacing) {
     const uint32_t entries = (uint32_t)1 << (teeth - 1);
     looked_up found;
     em4_affine_entry *entry = &found.entry;
@@ -72,7 +72,6 @@ EM4_INLINE_FOR_SPEED uint32_t add_block(em4_limb_point *total, const uint32_t *b
      * flipped is subtracted, by the two exchanges that formulas.h describes. */
     uint32_t negate = em4_bit_mask(~bits >> (teeth - 1));
     look_up(&found, block, entries, (bits ^ negate) & (entries - 1));
-    const uint32_t mark = entry->sum.w[0] ^ negate;
     for (unsigned word = 0; word < 8; word++) {
         uint32_t difference = (entry->sum.w[word] ^ entry->difference.w[word]) & negate;
         entry->sum.w[word] ^= difference;
@@ -80,15 +79,13 @@ EM4_INLINE_FOR_SPEED uint32_t add_block(em4_limb_point *total, const uint32_t *b
     }
     em4_limb_point_add(total, &entry->sum, &entry->difference, &entry->product, NULL);
     em4_limbs_swap(&total->f, &total->g, negate);
-    return mark;
 }
 
 /* Randomizes the coordinates unless lambda is null. */
-EM4_INLINE_FOR_SPEED uint32_t comb(em4_point *out, const uint32_t *table, const uint32_t *digits,
-                                   const em4_limbs *lambda, uint32_t blocks, uint32_t teeth,
-                                   uint32_t spacing) {
+EM4_INLINE_FOR_SPEED void comb(em4_point *out, const uint32_t *table, const uint32_t *digits,
+                               const em4_limbs *lambda, uint32_t blocks, uint32_t teeth,
+                               uint32_t spacing) {
     em4_limb_point total;
-    uint32_t tally = 0;
     em4_limbs_set(&total.e, 0);
     em4_limbs_set(&total.f, 1);
     em4_limbs_set(&total.g, 1);
@@ -100,17 +97,14 @@ EM4_INLINE_FOR_SPEED uint32_t comb(em4_point *out, const uint32_t *table, const 
                 em4_limbs_mul(&total.e, &total.e, lambda);
                 em4_limbs_mul(&total.g, &total.g, lambda);
             }
-            tally = EM4_TALLY_FACTOR * tally +
-                    add_block(&total, table + EM4_AFFINE_WORDS * (block << (teeth - 1)), digits,
-                              block * teeth * spacing + column, teeth, spacing);
+            add_block(&total, table + EM4_AFFINE_WORDS * (block << (teeth - 1)), digits,
+                      block * teeth * spacing + column, teeth, spacing);
         }
         if (column > 0) {
             em4_limb_point_double(&total);
-            tally++;
         }
     }
     em4_limb_point_store(out, &total);
-    return tally;
 }
 
 EM4_BY_NAME void em4_point_comb(em4_point *out, const uint32_t *table, const uint32_t *digits) {
@@ -118,14 +112,15 @@ EM4_BY_NAME void em4_point_comb(em4_point *out, const uint32_t *table, const uin
          ED25519M4_COMB_SPACING);
 }
 
-EM4_BY_NAME uint32_t em4_point_comb_protected(em4_point *out, const uint32_t *table, const uint32_t *digits,
-                                  const em4_fe *lambda) {
+EM4_BY_NAME uint32_t em4_point_comb_protected(em4_point *out, const uint32_t *table,
+                                              const uint32_t *digits, const em4_fe *lambda) {
     em4_limbs factor;
     if (ED25519M4_RANDOMIZATION) {
         em4_limbs_load(&factor, lambda);
     }
-    return comb(out, table, digits, ED25519M4_RANDOMIZATION ? &factor : NULL, EM4_PROTECTED_BLOCKS,
-                EM4_PROTECTED_TEETH, EM4_PROTECTED_SPACING);
+    comb(out, table, digits, ED25519M4_RANDOMIZATION ? &factor : NULL, EM4_PROTECTED_BLOCKS,
+         EM4_PROTECTED_TEETH, EM4_PROTECTED_SPACING);
+    return 0;
 }
 
 #endif

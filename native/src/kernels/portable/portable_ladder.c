@@ -10,9 +10,8 @@ typedef struct {
     em4_limbs x2, z2, x3, z3;
 } rungs;
 
-/* Swaps if the low bit is set, and notes that in the tally. */
-EM4_INLINE_FOR_SPEED void swap_rungs(rungs *r, uint32_t *tally, uint32_t swap) {
-    *tally = EM4_TALLY_FACTOR * *tally + (swap & 1);
+/* Swaps if the low bit is set. */
+EM4_INLINE_FOR_SPEED void swap_rungs(rungs *r, uint32_t swap) {
     em4_limbs_swap(&r->x2, &r->x3, swap);
     em4_limbs_swap(&r->z2, &r->z3, swap);
 }
@@ -43,11 +42,11 @@ EM4_INLINE_FOR_SPEED void step(rungs *r, const em4_limbs *u) {
     em4_limbs_mul(&r->z2, &c, &d);
 }
 
-EM4_BY_NAME uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start, const uint32_t *k,
-                    uint32_t bits) {
+EM4_BY_NAME uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start,
+                                const uint32_t *k, uint32_t bits) {
     rungs r;
     em4_limbs u;
-    uint32_t previous = 0, tally = 1;
+    uint32_t previous = 0;
     em4_limbs_load(&u, &start->u);
     em4_limbs_load(&r.x2, &start->lambda);
     em4_limbs_set(&r.z2, 0);
@@ -56,17 +55,17 @@ EM4_BY_NAME uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *
 
     while (bits-- > 0) {
         uint32_t bit = k[bits >> 5] >> (bits & 31);
-        swap_rungs(&r, &tally, bit ^ previous);
+        swap_rungs(&r, bit ^ previous);
         previous = bit;
         step(&r, &u);
     }
-    swap_rungs(&r, &tally, previous);
+    swap_rungs(&r, previous);
 
     em4_limbs_store(&out->x2, &r.x2);
     em4_limbs_store(&out->z2, &r.z2);
     em4_limbs_store(&out->x3, &r.x3);
     em4_limbs_store(&out->z3, &r.z3);
-    return tally;
+    return 0;
 }
 
 #endif

@@ -102,8 +102,8 @@ static const record *choose(record *out, const record *x, const record *y, const
 }
 
 EM4_BY_NAME void em4_sha512_masked(em4_xor_shares digest[2], const em4_xor_shares *seed,
-                       const uint32_t helpers[10], const uint64_t initial[8],
-                       const uint64_t round_constants[80]) {
+                                   const uint32_t helpers[10], const uint64_t initial[8],
+                                   const uint64_t round_constants[80]) {
     static const uint8_t small_0[] = {1, 8, 7}, small_1[] = {19, 61, 6};
     static const uint8_t big_0[] = {28, 34, 39}, big_1[] = {14, 18, 41};
     record schedule[16], state[8], term, differ;

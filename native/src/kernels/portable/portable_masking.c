@@ -42,7 +42,7 @@ void em4_masked_word_sum(uint32_t *out, const uint32_t *a, const uint32_t *b, ui
 }
 
 EM4_BY_NAME void em4_masked_sum(em4_xor_shares *sum, const uint32_t a[8], const uint32_t b[8],
-                    const uint32_t helpers[2]) {
+                                const uint32_t helpers[2]) {
     uint32_t carries;
     em4_copy_word(&carries, &helpers[0]);
     for (int i = 0; i < 8; i++) {

@@ -4,7 +4,8 @@
 #if EM4_MULADD_FROM == EM4_PORTABLE
 #include "multiply.h"
 
-EM4_BY_NAME void em4_words_muladd(uint32_t *sum, const uint32_t *x, size_t count, const uint32_t factor[4]) {
+EM4_BY_NAME void em4_words_muladd(uint32_t *sum, const uint32_t *x, size_t count,
+                                  const uint32_t factor[4]) {
     /* The four words above the finished part of the sum. ab + c + d always fits two words. */
     uint32_t window[4] = {0};
     for (size_t i = 0; i < count; i++) {

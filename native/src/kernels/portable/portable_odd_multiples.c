@@ -18,7 +18,8 @@ static void to_cached(em4_cached_entry *out, const em4_point *point, const em4_f
 /* Each entry after the first is the one before plus [2]P. For four entries, the running multiple
  * goes P, [2]P, [3]P, [5]P, [7]P: one doubling, then + P, then + [2]P each time. [2]P waits in the
  * last entry, until that entry's own turn comes. */
-EM4_BY_NAME void em4_odd_multiples_vartime(em4_cached_entry table[], em4_point_slot *point, const em4_fe *d) {
+EM4_BY_NAME void em4_odd_multiples_vartime(em4_cached_entry table[], em4_point_slot *point,
+                                           const em4_fe *d) {
     enum { LAST = EM4_KEY_ENTRIES - 1 };
     static const uint16_t steps[] = {1 | EM4_STEP_NOTHING, EM4_STEP_KEY_CACHED,
                                      EM4_STEP_KEY_CACHED | LAST << EM4_STEP_INDEX_SHIFT};

@@ -14,7 +14,8 @@ EM4_INLINE_FOR_SPEED uint64_t limb_at(const uint32_t *words) {
 /* The value is the limbs v0, v1 and v2, and the key k0 and k1. The product's limbs 0 and 1 are the
  * low halves of `first` and `second`, and `top` is the rest. v2 is below 2^3 and k1 below 2^60, so
  * the product is below 2^255, and `top` below 2^127. */
-EM4_BY_NAME void em4_polynomial_absorb(em4_polynomial *polynomial, const uint32_t *chunks, size_t count) {
+EM4_BY_NAME void em4_polynomial_absorb(em4_polynomial *polynomial, const uint32_t *chunks,
+                                       size_t count) {
     uint32_t *value = polynomial->value;
     const uint64_t k0 = limb_at(polynomial->key), k1 = limb_at(polynomial->key + 2);
     uint64_t v0 = limb_at(value), v1 = limb_at(value + 2), v2 = value[4];
@@ -41,7 +42,8 @@ EM4_BY_NAME void em4_polynomial_absorb(em4_polynomial *polynomial, const uint32_
 
 #elif EM4_POLYNOMIAL_FROM == EM4_PORTABLE
 
-EM4_BY_NAME void em4_polynomial_absorb(em4_polynomial *polynomial, const uint32_t *chunks, size_t count) {
+EM4_BY_NAME void em4_polynomial_absorb(em4_polynomial *polynomial, const uint32_t *chunks,
+                                       size_t count) {
     uint32_t *value = polynomial->value;
     for (; count > 0; count--, chunks += 4) {
         uint32_t product[9];

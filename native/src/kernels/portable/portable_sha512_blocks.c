@@ -41,7 +41,7 @@ EM4_INLINE_FOR_SPEED void mix(uint64_t state[8], unsigned i, uint64_t input) {
 }
 
 EM4_BY_NAME void em4_sha512_blocks(uint64_t chain[8], const uint8_t *blocks, size_t count,
-                       const uint64_t round_constants[80]) {
+                                   const uint64_t round_constants[80]) {
     for (; count > 0; count--, blocks += 128) {
         uint64_t state[8], w[16];
         UNROLL_ROUNDS

@@ -5,7 +5,8 @@
 #include "formulas.h"
 
 EM4_BY_NAME void em4_point_walk_vartime(em4_point *point, const uint16_t *steps, size_t count,
-                            const em4_affine_entry base_table[], const void *key_table) {
+                                        const em4_affine_entry base_table[],
+                                        const void *key_table) {
     em4_limb_point total;
     em4_limbs_load(&total.e, &point->e);
     em4_limbs_load(&total.f, &point->f);
