@@ -9,7 +9,7 @@ from ed25519m4.backends import codes
 from ed25519m4.calls import oracles
 from ed25519m4.calls.entry import Call, Way
 from ed25519m4.calls.signatures import signed
-from ed25519m4.calls.values import Values, arbitrary
+from ed25519m4.calls.values import Values, arbitrary, sodium_signature
 from ed25519m4.reference import xeddsa
 from ed25519m4.reference.keypair import KEYPAIR_BYTES
 from ed25519m4.reference.scalar import encode
@@ -48,6 +48,16 @@ _PREPARED = {"seed": bytes(32)}
 _PLAIN_PASS, _PROTECTED_PASS = "sign_init sign_update", "sign_init_protected sign_update"
 _SECOND_PASS = " sign_rewind sign_update"
 _STREAMED, _VARIANT_STREAMED = "verify_init verify_update", "verify_init_variant verify_update"
+
+
+def _and_forgeries(ways: dict[str, Way], status: int = codes.ERROR_SIGNATURE) -> dict[str, Way]:
+    """An image may have the calls of only one of these ways, so each needs a forgery of its own."""
+    forged = {"signature": lambda x: sodium_signature(x["seed"], x["message"] + b"!")}
+    return ways | {
+        f"{when} with a forgery".strip(): Way(way.before, {**way.given, **forged}, status=status)
+        for when, way in ways.items()
+    }
+
 
 _CALLS = (
     # ---- Those with a row in the benchmark, in its order ----
@@ -307,23 +317,31 @@ _CALLS = (
         "verify_update",
         ways={"": Way("verify_init"), "for a variant": Way("verify_init_variant", _PH)},
     ),
-    Call("verify_final", ways={"": Way(_STREAMED), "for a variant": Way(_VARIANT_STREAMED, _PH)}),
+    Call(
+        "verify_final",
+        ways=_and_forgeries({"": Way(_STREAMED), "for a variant": Way(_VARIANT_STREAMED, _PH)}),
+    ),
     Call(
         "verify_final_prepared",
-        ways={
-            "": Way(_STREAMED, _PREPARED),
-            "for a variant": Way(_VARIANT_STREAMED, _PREPARED | _CTX),
-        },
+        ways=_and_forgeries(
+            {
+                "": Way(_STREAMED, _PREPARED),
+                "for a variant": Way(_VARIANT_STREAMED, _PREPARED | _CTX),
+            }
+        ),
         inputs="message",
     ),
     Call(
         "verdict_protected",
         success=codes.VERIFIED,
-        ways={
-            f"after {start} and {end}": Way(f"{start} verify_update {end}", _PREPARED)
-            for start in ("verify_init", "verify_init_variant")
-            for end in ("verify_final", "verify_final_prepared")
-        },
+        ways=_and_forgeries(
+            {
+                f"after {start} and {end}": Way(f"{start} verify_update {end}", _PREPARED)
+                for start in ("verify_init", "verify_init_variant")
+                for end in ("verify_final", "verify_final_prepared")
+            },
+            status=0,
+        ),
         inputs="message",
     ),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import replace
 from itertools import groupby
 
 from ed25519m4.backends import Backend, open_backend
@@ -30,7 +31,7 @@ class Session:
         self.called: set[str] = set()  # the functions whose results have been compared
         self.is_tracing = True  # it finds unaligned accesses and counts coverage, but is slower
         self._reference = ReferenceBackend(build.profile)
-        self._impossible: set[tuple[str, str, object]] = set()
+        self._impossible: set[tuple[str, str]] = set()  # backends that lack an operation's calls
         with ExitStack() as opened:
             self.backends = {
                 name: opened.enter_context(open_backend(name, **vars(build))) for name in backends
@@ -63,11 +64,15 @@ class Session:
             name
             for name, backend in self.backends.items()
             if name in operation.backends
-            and (name, case.operation, case.inputs.get("way")) not in self._impossible
+            and (name, case.operation) not in self._impossible
             and (backend.is_ours or operation.is_standard(**case.inputs))
         ]
 
     def _compare(self, case: Case) -> Iterator[tuple[Case, Mismatch | None]]:
+        if self.unicorn and self.build.elf:
+            if (inputs := OPERATIONS[case.operation].fit(self.unicorn.has, case.inputs)) is None:
+                return
+            case = replace(case, inputs=inputs)
         if not (names := self._names(case)):
             return
         oracle, expected = self._expected(case)
@@ -76,7 +81,7 @@ class Session:
             try:
                 got = _observe(caller, case)
             except MissingCallError:
-                self._impossible.add((name, case.operation, case.inputs.get("way")))
+                self._impossible.add((name, case.operation))
                 continue
             self.called |= caller.called
             if not caller.backend.is_ours:

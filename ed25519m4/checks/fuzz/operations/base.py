@@ -12,6 +12,8 @@ from ed25519m4.errors import ArgumentError
 
 MOST_COUNT = 512  # of words, squarings, bits or entries in a case
 
+Has = Callable[[str], bool]  # whether an image has the function of that name
+
 
 @dataclass(frozen=True)
 class Operation:
@@ -33,6 +35,8 @@ class Operation:
     backends: tuple[str, ...] = tuple(BACKENDS)  # those that run it
     # Whether the RFCs alone settle the outputs of a case, so that another library must give them.
     is_standard: Callable[..., bool] = lambda **inputs: False
+    # Where the inputs choose among calls: the nearest ones that an image can run, or None.
+    fit: Callable[[Has, Inputs], Inputs | None] = lambda has, inputs: inputs
 
 
 def named(names: str, results: Iterable[Value]) -> dict[str, Value]:

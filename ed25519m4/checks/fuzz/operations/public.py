@@ -8,7 +8,7 @@ from ed25519m4.calls.entry import Call, Inputs, Outputs, Value, Way
 from ed25519m4.calls.oracles import HARD
 from ed25519m4.calls.table import CALLS
 from ed25519m4.calls.values import Values
-from ed25519m4.checks.fuzz.operations.base import Operation
+from ed25519m4.checks.fuzz.operations.base import Has, Operation
 
 
 def _is_step(call: Call) -> bool:
@@ -50,6 +50,14 @@ def _is_standard(call: Call, **inputs: Value) -> bool:
     return way.status is None and call.is_standard(values)
 
 
+def _fit(call: Call, has: Has, inputs: Inputs) -> Inputs | None:
+    usable = [n for n, way in enumerate(call.ways.values()) if all(map(has, call.steps(way)))]
+    number = inputs.get("way")
+    if not isinstance(number, int) or number in usable:
+        return inputs
+    return {**inputs, "way": usable[number % len(usable)]} if usable else None
+
+
 OPERATIONS = tuple(
     Operation(
         call.name,
@@ -58,6 +66,7 @@ OPERATIONS = tuple(
         partial(_run, call),
         partial(_expect, call),
         is_standard=partial(_is_standard, call),
+        fit=partial(_fit, call),
     )
     for call in CALLS.values()
 )

@@ -7,7 +7,7 @@ from ed25519m4.calls.caller import OUT, Caller
 from ed25519m4.calls.draw import Draw
 from ed25519m4.calls.signatures import key_pair, prepared_key, signed
 from ed25519m4.calls.values import pieces, sodium_signature
-from ed25519m4.checks.fuzz.operations.base import Inputs, Operation, Outputs, Value
+from ed25519m4.checks.fuzz.operations.base import Has, Inputs, Operation, Outputs, Value
 from ed25519m4.checks.fuzz.operations.signing import STALE_SIGNER
 from ed25519m4.reference import ed25519
 
@@ -90,6 +90,13 @@ def _sign(
     return {"status": status, "before": statuses, "signature": signature, "wiped": not any(signer)}
 
 
+def _fit_signer(has: Has, inputs: Inputs) -> Inputs | None:
+    starts = has("ed25519m4_sign_init"), has("ed25519m4_sign_init_protected")
+    if inputs["mistake"] == WIPED and not has("ed25519m4_wipe_signer"):
+        return None
+    return inputs if all(starts) else {**inputs, "protected": int(starts[1])}
+
+
 def _sodium_signs(seed: bytes, message: bytes, **form: Value) -> Outputs | None:
     """libsodium has only plain Ed25519. The reference judges the other cases."""
     if (form["variant"], form["context"], form["protected"], form["mistake"]) != _AS_IN_SODIUM:
@@ -139,7 +146,13 @@ def _verify(
     return {"init": started, "status": status, "verdict": word, "spoilt verdicts": spoilt}
 
 
+def _fit_verifier(has: Has, inputs: Inputs) -> Inputs | None:
+    return (
+        inputs if has("ed25519m4_verify_final" + "_prepared" * bool(inputs["prepared"])) else None
+    )
+
+
 OPERATIONS = (
-    Operation("sign_general", 6, _signer_inputs, _sign, _sodium_signs),
-    Operation("verify_general", 4, _verifier_inputs, _verify),
+    Operation("sign_general", 6, _signer_inputs, _sign, _sodium_signs, fit=_fit_signer),
+    Operation("verify_general", 4, _verifier_inputs, _verify, fit=_fit_verifier),
 )
