@@ -55,16 +55,19 @@ class Image:
         elf = self.elf()
         segments = [x for x in elf.iter_segments("PT_LOAD") if x["p_filesz"]]
         flash_page = min((x["p_paddr"] for x in segments), default=0) >> 24
+        sections = sorted(filter(_is_in_memory, elf.iter_sections()), key=lambda x: x["sh_addr"])
+        # Linker scripts leave some constants marked as writable, in flash. But without a script,
+        # or for a program that is loaded into RAM, the variables do lie beside the code.
+        has_ram_elsewhere = any(x["sh_addr"] >> 24 != flash_page for x in sections)
         regions: list[Region] = []
-        for section in sorted(elf.iter_sections(), key=lambda section: section["sh_addr"]):
+        for section in sections:
             start, size, flags = section["sh_addr"], section["sh_size"], section["sh_flags"]
-            if not size or flags & (SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_TLS) != SH_FLAGS.SHF_ALLOC:
-                continue
             data = b"" if section["sh_type"] == "SHT_NOBITS" else section.data()
             # Start-up code copies whatever is stored at one address and used at another.
             is_moved = any(x.section_in_segment(section) for x in segments if _is_moved(x))
             in_flash = bool(data) and start >> 24 == flash_page and not is_moved
-            is_writable = bool(flags & SH_FLAGS.SHF_WRITE) and not in_flash
+            is_writable = bool(flags & SH_FLAGS.SHF_WRITE) and not (in_flash and has_ram_elsewhere)
+            in_flash = in_flash and not is_writable
             is_code = bool(flags & SH_FLAGS.SHF_EXECINSTR)
             region = Region(start, size, data, is_writable, is_code, in_flash)
             if regions and _continues(regions[-1], region):
@@ -204,6 +207,11 @@ class Image:
             if start >= end or not self.read(start, 1):
                 return
             yield from (at for at, _ in self._encodings(self._stretch_at(start)))
+
+
+def _is_in_memory(section: Any) -> bool:
+    kind = section["sh_flags"] & (SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_TLS)
+    return bool(section["sh_size"] and kind == SH_FLAGS.SHF_ALLOC)
 
 
 def _is_moved(segment: Any) -> bool:

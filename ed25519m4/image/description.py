@@ -24,6 +24,7 @@ _PUBLIC_VALUE = re.compile(r"\$t\.em4_public\.(\w+)\.(\w+)\.\d+")
 # By Tag_CPU_arch of Arm's build attributes.
 _CORES = {10: "m3", 11: "m0plus", 12: "m0plus", 13: "m4", 16: "m23", 17: "m33", 21: "m55"}
 _FPV5 = (7, 8)  # as Tag_FP_arch
+_LLD_FILLER = b"\xd4\xd4"  # between functions; within one, these bytes are a branch
 
 
 class PublicValue(NamedTuple):
@@ -90,7 +91,11 @@ def has_function(image: Image, name: str) -> bool:
 def assembly_addresses(image: Image) -> list[int]:
     """Those of the instructions of the library's assembly, without its padding."""
     found = {
-        x for name in description_of(image).assembly for x in image.instruction_addresses(name)
+        address
+        for name in description_of(image).assembly
+        for address in image.instruction_addresses(name)
+        if address < image.symbols[name] - 1 + image.sizes[name]
+        or image.read(address, 2) != _LLD_FILLER
     }
     padding = ("nop", "movs r0, r0", "udf #0", "bmi #0xffffffac")  # the last is LLD's, 0xd4d4
     return sorted(x for x in found if image.instruction_at(x).text() not in padding)
