@@ -1,6 +1,6 @@
 """Runs every check on one image, with a row of results for each claim of the README."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from enum import Enum
@@ -13,6 +13,7 @@ from ed25519m4.build import Build
 from ed25519m4.calls.table import CALLS
 from ed25519m4.checks import fuzz
 from ed25519m4.checks.glitch import campaign as faults
+from ed25519m4.checks.glitch.targets import TARGETS as GLITCH_TARGETS
 from ed25519m4.checks.glitch.targets import protected_targets
 from ed25519m4.checks.leakage import constant_time
 from ed25519m4.checks.leakage.targets import TARGETS
@@ -48,8 +49,15 @@ class Row:
 _Outcome = tuple[Result, str, list[str]]
 
 
-def _judged(summary: str, findings: list[str]) -> _Outcome:
-    return Result.FAILED if findings else Result.PASSED, summary, findings
+def _judged(summary: str, findings: list[str], gaps: Sequence[str] = ()) -> _Outcome:
+    """Each of the `gaps` says why a part of the check could not run."""
+    result = Result.FAILED if findings else Result.NOT_RUN if gaps else Result.PASSED
+    return result, "; ".join(filter(None, dict.fromkeys([summary, *gaps]))), findings
+
+
+def _gaps(wanted: Iterable[str], checked: Container[str]) -> list[str]:
+    names = ", ".join(name for name in wanted if name not in checked)
+    return [f"the image lacks calls that go with {names}"] if names else []
 
 
 def _counted(number: int, noun: str) -> str:
@@ -75,6 +83,10 @@ class Claims:
         self._image = image_of(build)
         self._description = description_of(self._image)
         self.calls = [x.function for x in CALLS.values() if has_function(self._image, x.function)]
+        self._protected = [name for name in self.calls if name.endswith("_protected")]
+        if "ed25519m4_sign_final" not in self.calls:
+            # A signer that cannot end gives no signature: it is only a part of another call.
+            self._protected = [x for x in self._protected if x != "ed25519m4_sign_init_protected"]
 
     def _correct(self) -> _Outcome:
         campaign = fuzz.Campaign(("unicorn",), self._build, self._seed)
@@ -84,10 +96,9 @@ class Claims:
             f"{x.explain()}\nReplay it with: {x.replay_command(self._cases)}"
             for x in report.mismatches.values()
         ]
-        if not findings and (left_out := [x for x in self.calls if x not in report.called]):
-            raise Error(f"the image lacks the calls that come before {', '.join(left_out)}")
+        gaps = [] if findings else _gaps(self.calls, report.called)  # a mismatch ends the run
         total = _counted(report.comparisons.total(), "comparison")
-        return _judged(f"{total} with libsodium or the reference", findings)
+        return _judged(f"{total} with libsodium or the reference", findings, gaps)
 
     def _proved(self) -> _Outcome:
         if not self._description.is_ours:
@@ -107,7 +118,9 @@ class Claims:
             for x in report.failures
         ]
         proved = sum(map(report.is_proved, proofs))
-        return _judged(f"{proved} of {_counted(len(proofs), 'proof')} hold", findings)
+        total, left_out = len(subject.assembly), sum(report.unvisited(subject).values())
+        share = f"{total - left_out:,} of {total:,} instructions"
+        return _judged(f"{proved} of {len(proofs)} proofs hold, over {share}", findings)
 
     def _constant_time(self) -> _Outcome:
         backend = UnicornBackend(self._build)
@@ -126,29 +139,41 @@ class Claims:
         return _judged(summary, [f"{x.call}: {leak}" for x in verdicts for leak in x.leaks])
 
     def _power(self) -> _Outcome:
+        if not self._description.is_ours:
+            return Result.NOT_APPLICABLE, "the check is of this library's own protected calls", []
         # The first call that is not a refresh is the one that makes a target protected.
-        own = {name: x.calls[x.takes_keypair][0] for name, x in TARGETS.items()}
-        chosen = [x for x in TARGETS if own[x] in self.calls and TARGETS[x].call in self.calls]
-        if not chosen or not self._description.is_ours:
+        chosen = [x for x, y in TARGETS.items() if y.calls[y.takes_keypair][0] in self._protected]
+        if not chosen:
             return Result.NOT_APPLICABLE, "no protected call of the image takes a secret", []
         _require_extra("leakage", "numpy")
         from ed25519m4.checks.leakage.campaign import Campaign, assess, trace_length
 
         parts: list[str] = []
         findings: list[str] = []
+        gaps: list[str] = []
         for name in chosen:
-            fitting = SAMPLES // trace_length(Campaign(name, self._build)) // 256 * 256
-            traces = max(FEWEST_TRACES, min(TRACES, fitting))
-            campaign = Campaign(name, self._build, traces, self._seed)
-            result = assess(campaign, self._executor, jobs=self._jobs)
+            try:
+                fitting = SAMPLES // trace_length(Campaign(name, self._build)) // 256 * 256
+                traces = max(FEWEST_TRACES, min(TRACES, fitting))
+                campaign = Campaign(name, self._build, traces, self._seed)
+                result = assess(campaign, self._executor, jobs=self._jobs)
+            except Error as error:
+                gaps.append(str(error))
+                continue
             parts.append(f"{name} {traces:,}")
             findings += (
                 f"{name}: |t| is {x.t} in {' > '.join(x.stack)} ({x.line})" for x in result.peaks
             )
-        return _judged(f"simulated traces: {', '.join(parts)}", findings)
+        return _judged(f"simulated traces: {', '.join(parts) or 'none'}", findings, gaps)
 
     def _faults(self) -> _Outcome:
-        calls = protected_targets(self._image) if self._description.is_ours else ()
+        if not self._description.is_ours:
+            return Result.NOT_APPLICABLE, "the check is of this library's own protected calls", []
+        calls = protected_targets(self._image)
+        checked = {function for name in calls for function in GLITCH_TARGETS[name].calls}
+        gaps = _gaps(self._protected, checked)
+        if not calls and gaps:
+            return _judged("", [], gaps)
         if not calls:
             return Result.NOT_APPLICABLE, "the image has no protected call", []
         seconds = min(MOST_GLITCH_SECONDS, GLITCH_SECONDS_A_CALL * len(calls))
@@ -161,7 +186,7 @@ class Claims:
             for x in call.in_source_order()
         ]
         total = _counted(report.total("faults"), "simulated fault")
-        return _judged(f"{total} in {_counted(len(calls), 'call')}", findings)
+        return _judged(f"{total} in {_counted(len(calls), 'call')}", findings, gaps)
 
     def rows(self, starting: Callable[[str], object] = lambda claim: None) -> Iterator[Row]:
         """A check that cannot run gives a row that says why, and the others still run."""
