@@ -13,7 +13,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ed25519m4 import bench
-from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.bench import text
 from ed25519m4.bench.operations import OPERATIONS
 from ed25519m4.build import DEFAULT_CPU, NATIVE, Build
@@ -43,22 +42,19 @@ def fetch(folder):
 
 
 def firmware(root):
-    """wolfCrypt behind our public header, so that the same operations measure and check it."""
+    """wolfCrypt behind an adapter, as docs/checking.md describes."""
     files = {Path(name).name: (root / "wolfcrypt/src" / name).read_bytes() for name in SOURCES}
     files |= {path.name: path.read_bytes() for path in record.HERE.glob("*.[ch]")}
     flags = ["-O2", "-DWOLFSSL_USER_SETTINGS", "-I.", f"-I{root}", f"-I{NATIVE / 'include'}"]
     return Firmware(cross_toolchain("gcc", DEFAULT_CPU, use_fpu=False), files, flags)
 
 
-def as_wolfcrypt_runs(operation):
-    """It hashes the seed within each signature, so nothing is added for that."""
-    return replace(operation, case=lambda *args: replace(operation.case(*args), before=()))
-
-
-def measure(backend, chip):
-    theirs = {name: as_wolfcrypt_runs(OPERATIONS[name]) for name in COMPARED}
+def measure(linker, chip):
+    """As `bench --elf` does. The flash of a call is that of an image with no other."""
+    image = linker.link([OPERATIONS[name].function for name in COMPARED])
+    found = bench.run(Build(elf=image.path), chip=chip).operations
     return record.without_profiles(
-        {name: bench.measure(backend, operation, chip=chip) for name, operation in theirs.items()}
+        {name: replace(found[name], flash=bench.flash_of(linker, [name])) for name in COMPARED}
     )
 
 
@@ -74,12 +70,12 @@ def main():
     with TemporaryDirectory() as name:
         root = fetch(Path(name))
         os.environ["ED25519M4_CACHE"] = f"{name}/cache"
-        backend = UnicornBackend(build, firmware(root))
+        linker = firmware(root)
         version = re.search(r'VERSION_STRING "(.*)"', (root / "wolfssl/version.h").read_text())[1]
         peer = {
             "version": version,
-            "operations": measure(backend, None),
-            HEADLINE: measure(backend, CHIPS[HEADLINE]),
+            "operations": measure(linker, None),
+            HEADLINE: measure(linker, CHIPS[HEADLINE]),
         }
 
     print(f"Ours, default profile\n\n{text.operations_table(ours)}\n")
