@@ -62,6 +62,20 @@ def wolfcrypt(session):
 
 
 @nox.session(default=False)
+def builds(session):
+    """Fuzz every profile with both compilers, every kernel set, and a spread of options."""
+    python(
+        session,
+        "-m",
+        "pytest",
+        "-n",
+        "auto",
+        "tests/differential/check_builds.py",
+        *session.posargs,
+    )
+
+
+@nox.session(default=False)
 def mutants(session):
     """Plant wrong instructions in the assembly, and see how many the fuzzer finds."""
     python(session, "-m", "ed25519m4.checks.fuzz.mutants", *session.posargs)

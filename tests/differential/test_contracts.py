@@ -1,4 +1,4 @@
-"""The checking build holds on every kernel set, and names each contract that a fault breaks."""
+"""The checking build holds, and names each contract that a fault breaks."""
 
 import re
 from dataclasses import replace
@@ -18,21 +18,11 @@ from ed25519m4.reference.field import P
 KERNELS = NATIVE / "src/kernels"
 CHECKED = Build().checked()
 ONE_MORE = "em4_words_muladd(wide, wide, 1, b);"  # whose result is overwritten
-PORTABLE = Build(defines=("ED25519M4_PORTABLE",)).checked()
 
 
-@pytest.mark.parametrize(
-    ("backend", "build"),
-    [
-        ("qemu-user", CHECKED),
-        ("qemu-user", Build(cpu="cortex-m3").checked()),
-        ("qemu-user", PORTABLE),
-        ("host", CHECKED),
-    ],
-    ids=["armv7em", "armv7m", "ten limbs", "five limbs"],
-)
-def test_every_contract_holds(backend, build):
-    assert_agrees([backend], build)
+def test_every_contract_holds_on_the_assembly():
+    """test_sanitizers.py does the same for the portable C, and check_builds.py for the M3."""
+    assert_agrees(["qemu-user"], CHECKED)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +45,7 @@ def test_a_normal_build_has_no_trace_of_them():
     def traces(build):
         image = Firmware.of(build).link([*declarations().functions])
         named = any(re.search("contract|unchecked|em4_are_", name) for name in image.symbols)
-        return named, any(b"requires " in content for content in image.segments.values())
+        return named, any(b"requires " in region.data for region in image.regions)
 
     assert traces(Build()) == (False, False)
     assert traces(CHECKED) == (True, True)

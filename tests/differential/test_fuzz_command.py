@@ -19,7 +19,7 @@ from ed25519m4.cli import main
 
 def test_a_clean_run_counts_each_operation(capsys, tmp_path):
     output = tmp_path / "cases"
-    assert main(["fuzz", "--seconds", "0.01", "--seed", "7", "--output", str(output)]) == 0
+    assert main(["fuzz", "--rounds", "1", "--seed", "7", "--output", str(output)]) == 0
     printed = capsys.readouterr().out
     assert {line.split()[0] for line in printed.splitlines()} > OPERATIONS.keys()
     assert "seed 7" in printed

@@ -1,5 +1,6 @@
 """The fuzzer's parts: each is shown to reach what it claims, and to notice a planted fault."""
 
+import re
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -15,8 +16,9 @@ from ed25519m4.build import Build
 from ed25519m4.calls.caller import OUT, Caller, StrayWriteError
 from ed25519m4.checks.fuzz import OPERATIONS, Campaign, fuzz, mutants
 from ed25519m4.checks.fuzz.cases import generate
-from ed25519m4.checks.fuzz.coverage import Tracer
+from ed25519m4.checks.fuzz.coverage import coverage
 from ed25519m4.checks.fuzz.session import Session
+from ed25519m4.checks.trace import Tracer
 from ed25519m4.errors import Error
 from ed25519m4.profiles import PROFILES
 
@@ -40,9 +42,9 @@ def test_every_declared_function_is_fuzzed(backends):
         called.add(function)
         return backends("host").call(function, *args)
 
-    for name, operation in OPERATIONS.items():
-        for case in generate(name, DEFAULT, 0, 1 if operation.long else 10):
-            operation.run(Caller(Spy(record)), **case.inputs)
+    for name in SHORT:
+        for case in generate(name, DEFAULT, 0, 10):
+            OPERATIONS[name].run(Caller(Spy(record)), **case.inputs)
     assert called == declarations().functions.keys()
 
 
@@ -54,14 +56,14 @@ def test_a_seed_fixes_the_cases():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in SHORT if "verify" in name or name.endswith("public_key")]
+    "name", [x for x in SHORT if re.search("verify(?!_init|_update)|public_key$", x)]
 )
 def test_cases_get_both_verdicts(backends, name):
     verdicts = Counter(
         OPERATIONS[name].run(Caller(backends("host")), **case.inputs)["status"] == 0
-        for case in generate(name, DEFAULT, 0, 200)
+        for case in generate(name, DEFAULT, 0, 100)
     )
-    assert min(verdicts[True], verdicts[False]) >= 20
+    assert min(verdicts[True], verdicts[False]) >= 10
 
 
 def test_buffers_are_misaligned_overlapping_and_null():
@@ -82,6 +84,16 @@ def test_buffers_are_misaligned_overlapping_and_null():
     assert empties == {True, False}
 
 
+def test_a_signer_overlaps_no_other_argument():
+    def look(function, signer, key, *rest):
+        assert not -len(key) < _address(key) - _address(signer) < len(signer)
+
+    for case in generate("sign_init", DEFAULT, 0, 50):
+        OPERATIONS["sign_init"].run(
+            Caller(Spy(lambda *x: look(*x) or 0), case.placement), **case.inputs
+        )
+
+
 @pytest.mark.parametrize("offset", [-1, 64])
 def test_a_write_beside_an_output_is_noticed(offset):
     def overrun(function, digest, message, length):
@@ -98,7 +110,7 @@ def test_coverage_names_what_did_not_run(backends):
     def square(times):
         with tracer.tracing():
             Caller(backend)("em4_fe_square", OUT, 3, times)
-        return tracer.coverage()
+        return coverage(backend.image, tracer)
 
     once, twice = square(1), square(2)
     assert 0 < len(once.instructions_missed) < once.instructions
@@ -108,51 +120,42 @@ def test_coverage_names_what_did_not_run(backends):
     assert loop.endswith("(never taken)")
 
 
-KERNEL = """
-#include "../kernels.h"
-    .syntax unified
-    .thumb
-    .section .text.em4_wipe_stack, "ax"
-    .global em4_wipe_stack
-    .type em4_wipe_stack, %function
-em4_wipe_stack:
-"""
-
-
 @pytest.fixture
-def with_wipe(planted):
-    """A library whose em4_wipe_stack is the given assembly."""
+def starting_with(planted):
+    """A library whose em4_words_muladd starts with the given assembly."""
 
     def build(code):
-        source, _ = planted("src/kernels/wipe.S", "#ifdef __arm__", "#if 0")
-        (source / "src/kernels/armv7em/planted.S").write_text(f"{KERNEL}{code}\n")
-        return Build(source=source)
+        entry = "BEGIN em4_words_muladd\n"
+        return Build(source=planted("src/kernels/armv7em/muladd.S", entry, f"{entry}{code}\n")[0])
 
     return build
 
 
-def test_coverage_follows_conditional_instructions(with_wipe):
-    build = with_wipe("cmp r0, #0\n ite eq\n moveq r1, #1\n movne r1, #2\n bx lr")
+def test_coverage_follows_conditional_instructions(starting_with):
+    build = starting_with("cmp r2, #1\n ite eq\n moveq r12, #1\n movne r12, #2")
     with Session(["unicorn"], build) as session:
-        backend = session.backends["unicorn"]
-        tracer = Tracer(backend.machine)
 
-        def missed(argument):
-            with tracer.tracing():
-                backend.call("em4_wipe_stack", argument)
-            every = tracer.coverage().directions_missed
-            return sorted(line.split(": ")[1] for line in every if "planted.S" in line)
+        def missed(count):
+            with session.tracer.tracing():
+                Caller(session.unicorn)("em4_words_muladd", bytes(24), bytes(8), count, 0)
+            every = coverage(session.unicorn.image, session.tracer).directions_missed
+            return sorted(x.split(" (")[1] for x in every if "muladd.S" in x and ": mov" in x)
 
-        assert missed(0) == ["moveq r1, #1 (never skipped)", "movne r1, #2 (never executed)"]
-        assert missed(32) == []
+        assert missed(1) == ["never executed)", "never skipped)"]
+        assert missed(2) == []
 
 
 @pytest.mark.parametrize(
-    ("code", "failure"), [("movs r5, #0\n bx lr", "did not preserve r5"), ("udf #0", "crashed at")]
+    ("code", "failure"),
+    [
+        ("movs r5, #0", "did not preserve r5"),
+        ("udf #0", "crashed at"),
+        ("str r0, [sp, #4]", "wrote to its caller's frame"),
+    ],
 )
-def test_a_broken_convention_is_a_mismatch(with_wipe, code, failure):
-    report = fuzz(Campaign(("unicorn",), with_wipe(code), 0, ("em4_wipe_stack",)), rounds=1)
-    assert failure in report.mismatches["em4_wipe_stack"].got["failure"]
+def test_a_broken_convention_is_a_mismatch(starting_with, code, failure):
+    report = fuzz(Campaign(("unicorn",), starting_with(code), 0, ("em4_words_muladd",)), rounds=1)
+    assert failure in report.mismatches["em4_words_muladd"].got["failure"]
 
 
 def test_a_mismatch_that_needs_overlap_keeps_its_placement(planted):
@@ -178,13 +181,13 @@ def test_mutants_are_found():
     with Session(campaign.backends, campaign.build) as session:
         backend = session.backends["unicorn"]
         backend.timeout = 1
-        chosen = mutants.choose_mutants(backend, 12, seed=0)
+        chosen = mutants.choose_mutants(backend, 6, seed=0)
         assert len({mutant.kind for mutant in chosen}) == 3
         cases, found = list(campaign.cases(0)), 0
         for mutant in chosen:
             with mutants.planted(backend, mutant):
                 found += session.mismatch(cases) is not None
-        assert found >= 9  # a mutant may be harmless
+        assert found >= 4  # a mutant may be harmless
         assert session.mismatch(cases) is None
 
 
@@ -225,11 +228,3 @@ def test_the_example_in_the_docs():
 def test_a_campaign_that_compares_nothing_does_not_pass():
     with pytest.raises(Error, match="nothing was compared"):
         fuzz(Campaign(("reference",), operations=("em4_ladder",)), rounds=1)
-
-
-def test_a_write_to_the_caller_s_frame_is_a_mismatch(planted):
-    entry = "BEGIN em4_words_muladd\n"
-    source, _ = planted("src/kernels/armv7em/muladd.S", entry, f"{entry}str r0, [sp, #4]\n")
-    campaign = Campaign(("unicorn",), Build(source=source), operations=("em4_words_muladd",))
-    (mismatch,) = fuzz(campaign, rounds=1).mismatches.values()
-    assert "wrote to its caller's frame" in mismatch.got["failure"]

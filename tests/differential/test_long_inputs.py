@@ -12,16 +12,19 @@ from ed25519m4.checks.fuzz.campaign import LONG_EVERY
 from ed25519m4.checks.fuzz.cases import generate
 from ed25519m4.checks.fuzz.session import Session
 from ed25519m4.errors import Error
-from ed25519m4.profiles import PROFILES
 
 LONG = tuple(name for name, operation in OPERATIONS.items() if operation.long)
 SHA512 = "src/kernels/armv7em/sha512_blocks.S"
 
 
 @pytest.mark.parametrize(("load", "bits"), [("ldrb", 8), ("ldrh", 16)])
-def test_a_narrow_load_of_the_count_of_blocks_is_found(planted, tmp_path, load, bits):
+def test_a_narrow_load_of_the_count_of_blocks_is_found(planted, tmp_path, monkeypatch, load, bits):
+    monkeypatch.setattr("ed25519m4.checks.fuzz.shrink.SHRINK_SECONDS", 0)
     source, _ = planted(SHA512, "ldr     r0, [sp, #BLOCKS_LEFT]", f"{load} r0, [sp, #BLOCKS_LEFT]")
-    (mismatch,) = fuzz(Campaign(("qemu-user",), Build(source=source)), rounds=1).mismatches.values()
+    campaign = Campaign(
+        ("qemu-user",), Build(source=source), 0, ("sha512_long", "sha512_many_blocks")
+    )
+    (mismatch,) = fuzz(campaign, rounds=1).mismatches.values()
     assert 128 << bits < mismatch.case.inputs["count"] < 512 << bits
     path = mismatch.save(tmp_path)
     assert len(mismatch.explain()) < 500 and path.stat().st_size < 2000
@@ -52,7 +55,7 @@ def test_every_count_that_a_call_takes_is_noticed_if_it_is_cut(backends):
     host, noticed = backends("host"), set()
 
     class Narrow:
-        name, profile = "host", host.profile
+        name, profile, is_ours = "host", host.profile, True
 
         def call(self, function, *args):
             if any(isinstance(x, int) and x >> 16 for x in args):
@@ -66,20 +69,6 @@ def test_every_count_that_a_call_takes_is_noticed_if_it_is_cut(backends):
             if session.mismatch([case]):
                 noticed |= cut
     assert noticed == counted - {"em4_sha512_blocks"}  # which the first test covers
-
-
-@pytest.mark.parametrize(
-    "build",
-    [
-        Build(PROFILES["small"]),
-        Build(compiler="clang", optimization="3", cpu="cortex-m3"),
-        Build(defines=("ED25519M4_PORTABLE",)),
-    ],
-    ids=["compact", "m3", "portable"],
-)
-def test_the_other_kernels_count_far_enough(build):
-    report = fuzz(Campaign(("qemu-user",), build, operations=LONG), rounds=1)
-    assert not report.mismatches and report.comparisons["sha512_many_blocks"]
 
 
 def test_long_inputs_are_in_the_first_round_and_in_few_others():
