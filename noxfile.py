@@ -50,6 +50,13 @@ def tests(session):
 
 
 @nox.session(default=False)
+def every_build(session):
+    """Run the tests with their whole matrices of compilers, flags, profiles and cores."""
+    session.env["ED25519M4_EVERY_BUILD"] = "1"
+    tests(session)
+
+
+@nox.session(default=False)
 def record(session):
     """Record the modelled figures, and write the pages of docs/ that show them."""
     python(session, "-m", "tools.figures.record")

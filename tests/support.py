@@ -1,6 +1,7 @@
 """What the tests of several folders read and assert."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -10,6 +11,11 @@ from ed25519m4.checks.leakage.constant_time import check
 CHECKOUT = Path(__file__).parents[1]
 DOCS = CHECKOUT / "docs"
 VECTORS = CHECKOUT / "vectors"
+
+
+def in_long_run(*cases):
+    """Further cases of a matrix, which only `tests/run -s every_build` has."""
+    return cases if "ED25519M4_EVERY_BUILD" in os.environ else ()
 
 
 def vectors(file, section):

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
 from programs import PUBLIC_CALLS, SELF_TEST, WARNINGS, examples, firmware, link_and_boot, tool
+from support import in_long_run
 
 from ed25519m4.build import NATIVE, Build
 from ed25519m4.build.cpus import BOARDS
@@ -19,32 +19,32 @@ BENCHMARK = examples("benchmark.c", *SELF_TEST)
 # The compiler, the level, the profile, the core, the float ABI, and other flags. With
 # -mno-unaligned-access the start-up code makes the core trap such accesses.
 BUILDS = [
-    "gcc 0 default m4 soft",
     "gcc 0 cacheless m7 hard -mpure-code -mno-unaligned-access",
     "gcc 1 paper m4 hard -mfloat-abi=softfp -fno-omit-frame-pointer",
     "gcc s small m4 soft -fPIC -fhosted",
     "gcc s small m33 hard -flto -mno-unaligned-access",
-    "gcc 2 default m4 soft -flto -fhosted",
     "gcc 2 default m4 hard -mpure-code -mno-unaligned-access -fhosted",
-    "gcc 3 cacheless m4 hard -fPIC -fhosted",
-    "gcc 2 default m4 soft -ffixed-r9 -DED25519M4_PORTABLE",
-    "gcc 2 default m4 hard",
-    "clang 2 default m4 hard",
-    "clang 0 default m4 soft -mno-unaligned-access",
     "clang 1 paper m33 hard -fPIC",
-    "clang s small m4 soft -mpure-code",
     "clang 2 cacheless m4 hard -flto",
-    "clang 3 default m7 hard -mno-unaligned-access -fhosted",
     "clang 2 default m4 soft -ffixed-r9 -DED25519M4_PORTABLE",
+    *in_long_run(
+        "gcc 0 default m4 soft",
+        "gcc 2 default m4 soft -flto -fhosted",
+        "gcc 3 cacheless m4 hard -fPIC -fhosted",
+        "gcc 2 default m4 soft -ffixed-r9 -DED25519M4_PORTABLE",
+        "gcc 2 default m4 hard",
+        "clang 2 default m4 hard",
+        "clang 0 default m4 soft -mno-unaligned-access",
+        "clang s small m4 soft -mpure-code",
+        "clang 3 default m7 hard -mno-unaligned-access -fhosted",
+    ),
 ]
 
 
 def writable_bytes(image):
     """The offset table of -fPIC is not counted: only a loader writes it."""
-    with image.path.open("rb") as stream:
-        sections = ELFFile(stream).iter_sections()
-        writable = (x for x in sections if x["sh_flags"] & SH_FLAGS.SHF_WRITE)
-        return sum(x["sh_size"] for x in writable if not x.name.startswith(".got"))
+    writable = (x for x in image.elf().iter_sections() if x["sh_flags"] & SH_FLAGS.SHF_WRITE)
+    return sum(x["sh_size"] for x in writable if not x.name.startswith(".got"))
 
 
 def disassembly(image):

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from programs import PUBLIC_CALLS, SELF_TEST, WARNINGS, examples, firmware, link_and_boot, tool
+from support import in_long_run
 
 from ed25519m4.build import NATIVE, Build
 from ed25519m4.build.cpus import BOARDS
@@ -49,10 +50,12 @@ def other_units_instructions(program):
     "description",
     [
         "gcc 3 -mfloat-abi=softfp",
-        "gcc 2 -mcpu=cortex-m55+nofp -mfloat-abi=softfp -DED25519M4_PORTABLE",
         "clang 2 -mfloat-abi=hard",
         "clang s -mcpu=cortex-m85 -mfloat-abi=hard -DED25519M4_PORTABLE",
-        "clang 3 -mcpu=cortex-m55+nofp -mfloat-abi=softfp -flto",
+        *in_long_run(
+            "gcc 2 -mcpu=cortex-m55+nofp -mfloat-abi=softfp -DED25519M4_PORTABLE",
+            "clang 3 -mcpu=cortex-m55+nofp -mfloat-abi=softfp -flto",
+        ),
     ],
 )
 def test_the_library_runs_with_the_fpu_off(description):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from programs import SELF_TEST, boot, examples, firmware
-from support import code_blocks
+from support import code_blocks, in_long_run
 
 from ed25519m4 import bench
 from ed25519m4.backends.declarations import declarations
@@ -63,9 +63,12 @@ def scattered_mismatch(build):
 @pytest.mark.parametrize(
     "build",
     [
-        Build(compiler="gcc"),
-        *(Build(profile, compiler="clang") for profile in PROFILES.values()),
-        Build(compiler="clang", optimization="3", cpu="cortex-m3"),
+        *(Build(PROFILES[name], compiler="clang") for name in ("default", "small", "cacheless")),
+        *in_long_run(
+            Build(compiler="gcc"),
+            Build(PROFILES["paper"], compiler="clang"),
+            Build(compiler="clang", optimization="3", cpu="cortex-m3"),
+        ),
     ],
     ids=lambda build: f"{build.profile.name}, {build.compiler}, {build.cpu}",
 )
@@ -85,6 +88,7 @@ def test_a_value_that_is_passed_in_r12_is_noticed(planted):
 STM32 = Board("netduinoplus2", "stm32f407")  # QEMU's STM32F405
 BENCHMARK = examples("benchmark.c", *SELF_TEST)
 RAM = range(0x2000_0000, 0x2002_0000)
+IN_RAM_BUILDS = [("gcc", "default"), *in_long_run(("clang", "small"))]
 
 
 def in_ram(compiler, profile):
@@ -99,7 +103,7 @@ def assert_passes(image):
     assert status == 0 and "self-test: passed" in text, text
 
 
-@pytest.mark.parametrize(("compiler", "profile"), [("gcc", "default"), ("clang", "small")])
+@pytest.mark.parametrize(("compiler", "profile"), IN_RAM_BUILDS)
 def test_the_assembly_boots_from_flash_and_runs_from_ram(compiler, profile):
     (line,) = code_blocks("running-from-ram.md", "ld")
     assert line.strip() in (HARNESS / "sections.ld").read_text()
@@ -115,7 +119,7 @@ def test_the_assembly_boots_from_flash_and_runs_from_ram(compiler, profile):
     assert "em4_accumulator_multiply" not in hash_alone.symbols
 
 
-@pytest.mark.parametrize(("compiler", "profile"), [("gcc", "default"), ("clang", "small")])
+@pytest.mark.parametrize(("compiler", "profile"), IN_RAM_BUILDS)
 def test_a_script_without_the_section_leaves_the_assembly_in_flash(compiler, profile, tmp_path):
     script = tmp_path / "sections.ld"
     script.write_text(re.sub(r".*RamFunc.*", "", (HARNESS / "sections.ld").read_text()))

@@ -7,11 +7,10 @@ import subprocess
 import sys
 import sysconfig
 import venv
-from pathlib import Path
 
 import pytest
+from support import CHECKOUT, in_long_run
 
-CHECKOUT = Path(__file__).parents[2]
 MOVED = "ed25519m4/native/src/moved.c"
 
 HOST_CHECK = """
@@ -58,7 +57,7 @@ def distributions(tmp_path_factory):
     return {"wheel": wheel, "sdist": sdist, "git": f"git+{copy.as_uri()}"}
 
 
-@pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
+@pytest.mark.parametrize("kind", ["wheel", "sdist", *in_long_run("git")])
 def test_installs_and_runs(distributions, tmp_path, kind):
     venv.create(tmp_path, symlinks=True)
     python, (site,) = tmp_path / "bin/python", tmp_path.glob("lib/python*/site-packages")
