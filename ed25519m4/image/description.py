@@ -97,7 +97,7 @@ def assembly_addresses(image: Image) -> list[int]:
         if address < image.symbols[name] - 1 + image.sizes[name]
         or image.read(address, 2) != _LLD_FILLER
     }
-    padding = ("nop", "movs r0, r0", "udf #0", "bmi #0xffffffac")  # the last is LLD's, 0xd4d4
+    padding = ("nop", "movs r0, r0", "mov r8, r8", "udf #0", "bmi #0xffffffac")  # the last is LLD's
     return sorted(x for x in found if image.instruction_at(x).text() not in padding)
 
 
