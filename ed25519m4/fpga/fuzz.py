@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
-from ed25519m4.checks.fuzz import OPERATIONS
+from ed25519m4.calls import oracles
+from ed25519m4.calls.values import Values
 from ed25519m4.checks.fuzz.cases import generate
 from ed25519m4.fpga.core import Core
 from ed25519m4.fpga.driver import ENTROPY_BYTES, Driver, Exchange
@@ -23,25 +24,22 @@ class Outcome:
     mismatch: str | None = None
 
 
-def _operation(protected: bool) -> str:
-    return "x25519_protected" if protected else "x25519"
-
-
 def cases(protected: bool, seed: int, count: int) -> Iterator[Inputs]:
-    for case in generate(_operation(protected), PROFILES["default"], seed, count):
+    operation = "x25519_protected" if protected else "x25519"
+    for case in generate(operation, PROFILES["default"], seed, count):
         inputs: dict[str, Any] = {"entropy": b"", **case.inputs}
         yield inputs["secret"], inputs["peer"], inputs["entropy"][:ENTROPY_BYTES]
 
 
 def _difference(got: Exchange, secret: bytes, peer: bytes, entropy: bytes) -> str | None:
-    expect: Any = OPERATIONS[_operation(bool(entropy))].expect
+    expect = oracles.exchange_on_curve if entropy else oracles.exchange
     # The C library takes 32 zeros for a wiped secret, and a core does not. Clamping sets this bit.
     usable = secret[:31] + bytes([secret[31] | 0x40])
-    sodium = expect(usable, peer, entropy) if entropy else expect(usable, peer)
+    sodium = expect(Values(secret=usable, peer=peer))
     is_refused = entropy and not is_on_curve(Fe.from_bytes(peer))
     reference = bytes(32) if is_refused else x25519(secret, peer)
     for oracle, shared, error in (
-        ("libsodium", sodium["out"], sodium["status"] != 0),
+        ("libsodium", cast(bytes, sodium["shared"]), sodium["status"] != 0),
         ("the reference", reference, not any(reference)),
     ):
         if (got.shared, got.error) != (shared, error):
