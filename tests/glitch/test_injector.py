@@ -55,7 +55,7 @@ class Tiny:
         return ways_at(self.image, self.image.symbols[label], kinds)
 
 
-def test_skips_take_whole_instructions_of_up_to_ten_bytes():
+def test_skips_take_whole_instructions_of_up_to_sixteen_bytes():
     tiny = Tiny("""movs r0, #0
         a: adds r0, #1
         b: add.w r0, r0, #2
@@ -69,7 +69,13 @@ def test_skips_take_whole_instructions_of_up_to_ten_bytes():
         | {"f@1:skip1": CRASHED, "a@2:skip1": NOT_DUE}
     )
     longest = {x: max(way.number for way in tiny.ways(x)) for x in "ab"}
-    assert longest == {"a": 4, "b": 3}
+    assert longest == {"a": 6, "b": 6}  # the second takes in the udf after the function
+
+
+def test_a_skip_is_named_by_its_instructions_and_not_by_its_bytes():
+    tiny = Tiny("movs r0, #0\n a:\n" + "adds r0, #1\n" * 9 + "bx lr")
+    assert [way.number for way in tiny.ways("a", ["skip", "long-skip"])] == [*range(1, 9)]
+    tiny.assert_outcomes({f"a@1:skip{count}": 9 - count for count in range(1, 9)})
 
 
 def test_only_results_that_steer_a_return_are_of_that_kind():
@@ -358,7 +364,7 @@ def test_sampling_takes_rarely_run_code_first_and_ends():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "0x10@0:skip1", "0x10@1:skip6", "0x10@1:pc=zero", "0x10@1:r0=bit32"]
+    "text", ["", "0x10@0:skip1", "0x10@1:skip9", "0x10@1:pc=zero", "0x10@1:r0=bit32"]
 )
 def test_text_that_is_no_fault_is_refused(text):
     with pytest.raises(Error, match="is not a fault"):

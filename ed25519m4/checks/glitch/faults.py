@@ -9,19 +9,19 @@ from ed25519m4.errors import Error
 from ed25519m4.image import Image
 from ed25519m4.image.decoder import CORE_REGISTERS, FPU_REGISTERS, Instruction
 
+MOST_SKIPPED_BYTES = 16  # a line of an STM32F4's flash
 KINDS = {
     "skip": "one instruction is skipped",
-    "long-skip": "two or more in a row are skipped, of up to 10 bytes in all",
+    "long-skip": f"two or more in a row are skipped, of up to {MOST_SKIPPED_BYTES} bytes in all",
     "zero": "a result becomes 0",
     "ones": "a result becomes all ones",
     "bit": "one bit of a result changes",
     "return": "those three, in sp or a return address",
 }
-MOST_SKIPPED_BYTES = 10
 FLAGS = "flags"  # as a result: V, C, Z and N, in bits 0 to 3
 
 _RESULTS = "|".join([*CORE_REGISTERS, *FPU_REGISTERS, FLAGS, r"stored[12]?\d"])
-_FAULT = re.compile(rf"(0x[0-9a-f]{{1,8}})@([1-9]\d{{0,8}}):(?:skip([1-5])|({_RESULTS})=(.*))")
+_FAULT = re.compile(rf"(0x[0-9a-f]{{1,8}})@([1-9]\d{{0,8}}):(?:skip([1-8])|({_RESULTS})=(.*))")
 _CHANGE = re.compile(r"zero|ones|bit([12]?\d|3[01])")
 
 
