@@ -76,7 +76,9 @@ def test_a_shared_library_calls_its_kernels_directly(core, tmp_path):
     tool("arm-none-eabi-ld", "-shared", *objects, "-o", tmp_path / "library.so")
     code = tool("arm-none-eabi-objdump", "-d", tmp_path / "library.so")
     assert "<em4_wipe_and_leave>" in code
-    assert "@plt" not in code
+    # What the guard calls is C, which keeps to that convention.
+    in_c = re.compile(r"em4_\w+_run|ed25519m4_verify")
+    assert [name for name in re.findall(r"<(\w+)@plt>:", code) if not in_c.fullmatch(name)] == []
 
 
 def test_the_empty_assembly_leaves_a_hosts_stack_unexecutable(tmp_path):

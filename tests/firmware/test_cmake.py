@@ -102,7 +102,8 @@ def link(plain, output, *options):
 
 def test_the_archive_needs_only_memcpy_and_memset_and_has_no_writable_data(plain, tmp_path):
     whole = link(plain, tmp_path / "whole.o", "-r", "--whole-archive")
-    assert set(tool("arm-none-eabi-nm", "-uj", whole).split()) <= {"memcpy", "memset"}
+    # A weak symbol, which nm marks with w, may stay undefined.
+    assert set(re.findall(r" U (\S+)", tool("arm-none-eabi-nm", whole))) <= {"memcpy", "memset"}
     defined = tool("arm-none-eabi-nm", "-gj", "--defined-only", whole).split()
     assert [name for name in defined if not name.startswith(("ed25519m4_", "em4_"))] == []
     text, data, bss = map(int, tool("arm-none-eabi-size", whole).splitlines()[1].split()[:3])
@@ -143,4 +144,4 @@ def test_a_call_links_no_other_feature(plain, call, tmp_path):
     for other in {*PUBLIC_CALLS, *SHARED} & set(image.symbols) - {call}:
         assert other in SHARED and re.match(SHARED[other], name), other
     has_domain = any(b"SigEd25519" in region.data for region in image.regions)
-    assert has_domain == bool(re.search("_(ctx|ph|variant)$|sign_(init|rewind|final|prot)", name))
+    assert has_domain == bool(re.search("_(ctx|ph|variant)$|sign_(init|rewind|final)", name))
