@@ -133,6 +133,12 @@ def glitches(session):
 
 
 @nox.session(default=False)
+def random_builds(session):
+    """Run `check` on 30 random builds; `-- --first N --count N` runs a part."""
+    python(session, "-m", "tools.random_builds", *session.posargs)
+
+
+@nox.session(default=False)
 def cores(session):
     """Run the constant-time check on every build for the Cortex-M0, M0+, M23 and M3."""
     session.env["ED25519M4_EVERY_BUILD"] = "1"

@@ -44,12 +44,17 @@ class Firmware:
         )
 
     def link(
-        self, functions: Sequence[str], scripts: Sequence[str] = SCRIPTS, layout: str = ""
+        self,
+        functions: Sequence[str],
+        scripts: Sequence[str] = SCRIPTS,
+        layout: str = "",
+        order: int = 0,
     ) -> Image:
         """An image of only what the functions need. The first is the entry point.
 
-        `scripts` are files of native/harness/, and `layout` is more text of that kind.
+        `scripts` are files of native/harness/, and `layout` is more text of that kind. An `order`
+        other than 0 is the seed of a shuffle of the objects.
         """
         roots = f"ENTRY({functions[0]})\nEXTERN({' '.join(functions)})\n"
         layout = "".join((HARNESS / name).read_text() for name in scripts) + layout
-        return _image(self._program.link(".elf", script=layout + roots))
+        return _image(self._program.link(".elf", script=layout + roots, order=order))

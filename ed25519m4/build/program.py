@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 from threading import Lock
 
@@ -165,16 +166,21 @@ class Program:
         with self._tidy(), ThreadPoolExecutor(os.cpu_count()) as pool:
             return list(pool.map(compiled, sorted(x for x in self._files if x.endswith(_UNITS))))
 
-    def link(self, suffix: str, arguments: Sequence[str] = (), script: str = "") -> Path:
+    def link(
+        self, suffix: str, arguments: Sequence[str] = (), script: str = "", order: int = 0
+    ) -> Path:
         """The linked file, in the cache. `script` is the text of a linker script."""
         command = [*self._toolchain.linker, *(("-T", "link.ld") if script else ())]
+        objects = (
+            Random(order).sample(self._objects, len(self._objects)) if order else self._objects
+        )
 
         def make(output: Path) -> None:
             with TemporaryDirectory() as folder:
                 Path(folder, "link.ld").write_bytes(script.encode())
-                run_tool([*command, *self._objects, *arguments, "-o", output], Path(folder))
+                run_tool([*command, *objects, *arguments, "-o", output], Path(folder))
 
-        key = fingerprint(*command, *arguments, script, *(path.name for path in self._objects))
+        key = fingerprint(*command, *arguments, script, *(path.name for path in objects))
         return cached(key + suffix, make)
 
 

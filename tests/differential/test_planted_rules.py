@@ -48,7 +48,7 @@ def test_each_lost_rule_of_verification_is_named(planted):
 @pytest.mark.parametrize(
     ("file", "old", "new", "signer"),
     [
-        ("signer.c", "status |=", "", "starts with it"),
+        ("signing.c", "int status = read_key(", "int status = 0 & read_key(", "starts with it"),
         (
             "signing.c",
             "if (em4_keypair_open(&pair, key)",

@@ -13,21 +13,20 @@ from ed25519m4.build import Build
 from ed25519m4.cli import main
 from ed25519m4.profiles import PROFILES
 
-GUARD, GUARD_H, BASE = "src/protocol/guard.c", "src/protocol/guard.h", "src/curve/fixed_base.c"
-LADDER, EXCHANGE = "src/curve/ladder_checks.c", "src/protocol/exchange_protected.c"
-COMB, SIGNER = "src/kernels/armv7em/comb.S", "src/protocol/signer.c"
+GUARD, CALLS = "src/kernels/guard.inc", "src/kernels/guarded_calls.S"
+BASE, LADDER = "src/curve/fixed_base.c", "src/curve/ladder_checks.c"
+EXCHANGE = "src/protocol/exchange_protected.c"
+COMB, LADDER_KERNEL = "src/kernels/armv7em/comb.S", "src/kernels/armv7em/ladder.S"
 KEYGEN, X25519 = "keygen_protected --scenarios any-seed", "x25519_protected"
-SIGN, STREAM = "sign_protected --scenarios short", "sign_protected_ctx --scenarios short"
-OVER = "sign_protected_over_message"
-LADDER_KERNEL = "src/kernels/armv7em/ladder.S"
-PROTOCOL = "--functions src/protocol/*"
+SIGN, OVER = "sign_protected --scenarios short", "sign_protected_over_message"
+PROTOCOL, IN_GUARD = "--functions src/protocol/*", "--functions src/kernels/guard*"
 
 # The edit that takes a defence away, and the campaign that must then find a gain.
 DEFENCES = {
     "the second verification": (
-        "src/protocol/verify_protected.c",
-        "refused = ed25519m4_verify(again.",
-        "refused = refused && ed25519m4_verify(again.",
+        CALLS,
+        "VERIFY  FIRST, EM4_FIRST_HALF",
+        "VERIFY  FIRST, 0xffffffff",
         f"verify_protected --scenarios no-challenge {PROTOCOL}",
     ),
     "the loader's MPU": (
@@ -36,66 +35,35 @@ DEFENCES = {
         "0;",
         "boot_loader --scenarios *-addresses --functions examples/*",
     ),
-    "the gaps": (
-        GUARD_H,
-        "#ifdef __thumb__",
-        "#if 0",
-        "verify_protected --scenarios empty --faults long-skip --functions *_verify_protected",
-    ),
-    "the mark in an unset result": (
-        GUARD_H,
-        "bytes[0] = 0x5a;",
-        "(void)bytes;",
-        f"{KEYGEN} {PROTOCOL}",
-    ),
-    "the check of where the early clearing ended": (
-        GUARD_H,
-        "if (next == (uint8_t *)guard->output + guard->length)",
-        "if (1)",
-        f"{OVER} --scenarios short --faults bit --visits 256 --functions {GUARD_H}",
-    ),
-    "the second run's inverted copy": (
-        "src/protocol/keeping.h",
-        "EM4_INVERTED 0xff",
-        "EM4_INVERTED 0",
-        f"{KEYGEN} --faults bit --visits 32 --functions generate",
-    ),
-    "the inverted end of a message's copy": (
-        "src/protocol/sign_protected.c",
-        "~",
-        "",
-        f"{OVER} --scenarios short --faults long-skip {PROTOCOL}",
-    ),
-    "forgetting the user's registers": (
-        GUARD_H,
-        r"mov \\each, #0",
-        "",
-        f"{X25519} --scenarios honest-peer --faults skip --functions exchange",
-    ),
-    "the work's own copy of the guard's address": (
-        EXCHANGE,
-        "*volatile to_work",
-        "*to_work",
-        f"{X25519} --scenarios honest-peer --functions ed25519m4_x25519_protected",
-    ),
-    "the close's own copy of it": (
-        EXCHANGE,
-        "EM4_FORGET_REGISTERS(); /* so",
-        "/* so",
-        f"{X25519} --scenarios twist-peer --faults bit --visits 32 --compiler clang "
-        "--functions ed25519m4_x25519_protected",
-    ),
-    "the wipe before the read-back": (
-        EXCHANGE,
-        "em4_wipe_registers(); /* or a skipped",
-        "/* or a skipped",
-        f"{X25519} --scenarios honest-peer --compiler clang --functions hand_back",
-    ),
-    "a refusal's negative status": (
+    "the fences": (
         GUARD,
-        "status | INT_MIN",
-        "status",
-        f"{SIGN} --faults long-skip {PROTOCOL}",
+        "EM4_TRAPS 7",
+        "EM4_TRAPS 1",
+        f"{OVER} --scenarios short --faults long-skip {IN_GUARD}",
+    ),
+    "the comparison of the output's two addresses": (
+        GUARD,
+        "    cmp     r0, r1\n    bne     9b\n",
+        "",
+        f"{KEYGEN} --faults bit --visits 32 {IN_GUARD}",
+    ),
+    "a loop's second test": (
+        GUARD,
+        "    bhi     9b\n",
+        "",
+        f"{SIGN} --faults bit --visits 64 {IN_GUARD}",
+    ),
+    "the clearing of the user's registers": (
+        GUARD,
+        "    mov     r10, r1\n",
+        "",
+        f"{SIGN} --faults skip long-skip --functions src/*.c",
+    ),
+    "reading the output back": (
+        GUARD,
+        "    bne     6f\n",
+        "",
+        f"{SIGN} {IN_GUARD}",
     ),
     "the count within the doubling": (
         COMB,
@@ -103,64 +71,34 @@ DEFENCES = {
         "    bl em4_edwards_double; ldr r9, [sp, #TALLY]; add r9, #1; str r9, [sp, #TALLY]\n",
         f"{KEYGEN} --faults return --visits 1024 --functions em4_point_comb_protected",
     ),
-    "reading the output back": (
-        GUARD,
-        "if (em4_bytes_differ(read_back, guard->second, guard->length))",
-        "if (!read_back)",
-        f"{SIGN} --functions em4_bytes_copy",
-    ),
-    "the second clearing": (
-        GUARD,
-        "if (any) {",
-        "if (any && !length) {",
-        f"{X25519} --scenarios twist-peer --functions em4_bytes_clear",
-    ),
-    "the trap after the second clearing": (
-        GUARD,
-        "    TRAP_AFTER_THIS_FUNCTION();",
+    "the traps before the doubling": (
+        COMB,
+        "    udf     #0\n",
         "",
-        f"{X25519} --scenarios twist-peer --compiler clang --functions {GUARD}",
-    ),
-    "no zeros with success": (
-        GUARD,
-        "if (!em4_guard_status(guard)) {",
-        "if (0) {",
-        f"{SIGN} --functions {GUARD}",
-    ),
-    "the last look at the signature": (
-        SIGNER,
-        "refuse_if_wiped(guard);\n    em4_wipe_frames(EM4_STEP_FRAMES);",
-        "(void)refuse_if_wiped;",
-        f"{SIGN} --faults bit --visits 32 --compiler clang --functions {SIGNER}",
+        f"{KEYGEN} --faults long-skip --visits 64 --functions em4_comb_set_sign",
     ),
     "the comb's tally": (
         "src/curve/fixed_base_comb.c",
-        "tally == em4_comb_tally(PROTECTED_TABLE, digits)",
-        "(tally | 1)",
+        "differs = evidence->tally ^",
+        "differs = 0 &",
         f"{KEYGEN} --faults skip --functions em4_point_comb_protected",
     ),
     "the point on the curve": (
         BASE,
-        "em4_point_is_on_curve(&point.affine)",
+        "em4_point_is_on_curve(affine)",
         "1",
         f"{KEYGEN} --faults skip --functions em4_point_comb_protected",
     ),
     "the check of the division": (
         BASE,
-        "is_same_point(&point.affine, &completed)",
-        "(is_same_point(&point.affine, &completed) | 1)",
+        "is_sound &= is_same_point(affine, &product)",
+        "(void)is_same_point",
         f"{KEYGEN} --functions */invert.S src/curve/point.c",
-    ),
-    "the second recovery of y": (
-        "src/curve/fixed_base_ladder.c",
-        "!em4_bytes_differ(out, &other, sizeof other)",
-        "1",
-        f"{KEYGEN} --ladder --functions src/curve/fixed_base_ladder.c",
     ),
     "the ladder's tally": (
         LADDER,
-        "tally == right_tally(",
-        "(tally | 1) | right_tally(",
+        "tally ^ right_tally(",
+        "0 & tally & right_tally(",
         f"{X25519} --scenarios honest-peer --faults skip --functions em4_ladder",
     ),
     "the difference of the ladder's points": (
@@ -183,14 +121,14 @@ DEFENCES = {
     ),
     "the second test for the twist": (
         EXCHANGE,
-        "is_sound &= is_on_curve(&u, witness);",
-        "(void)witness;",
+        "if (!is_on_curve(",
+        "if (memory->run.is_second ? 0 : !is_on_curve(",
         f"{X25519} --scenarios twist-peer --faults skip {PROTOCOL}",
     ),
     "the check of X25519's division": (
         EXCHANGE,
-        "is_sound &= em4_fe_equal(&product, &u);",
-        "",
+        "is_sound &= is_quotient(",
+        "is_sound |= 0 & is_quotient(",
         f"{X25519} --scenarios honest-peer --faults skip --functions */invert.S",
     ),
 }
@@ -217,34 +155,14 @@ def build_of(profile, level=None):
 # Defences against faults that a sample misses: the edits, the build, and what near_gains must try.
 NEAR_DEFENCES = {
     "the early clearing": (
-        [(GUARD_H, "*next++ = 0;", "next++;")],
+        [(GUARD, "    EM4_STORE r3, [r0, r2]\n    END_LOOP\n.endm", "    END_LOOP\n.endm")],
         build_of("default"),
         [f"{OVER}/short"],
     ),
-    "the status that a second clearing undoes": (
-        [(GUARD_H, "^= ED25519M4_ERROR_FAULT ^ EM4_BLANKED", "= EM4_BLANKED")],
+    "the token": (
+        [(GUARD, "    cmp     r3, r8\n    bne     9b\n", "")],
         build_of("default"),
-        [f"{OVER}/short"],
-    ),
-    "the test of the status before the release": (
-        [(GUARD, "else if (guard->status == (EM4_BLANKED ^ EM4_COMPARING))", "else")],
-        build_of("default", "s"),
-        ["sign_protected_ctx/short"],
-    ),
-    "the clearing of the registers at the work's end": (
-        [(GUARD, "    em4_wipe_registers();\n", "")],
-        build_of("paper"),
-        ["x25519_protected/twist-peer"],
-    ),
-    "the signature's address in memory": (
-        [(SIGNER, "*volatile signature", "*signature")],
-        build_of("default"),
-        [f"{OVER}/short"],
-    ),
-    "the count of runs in memory": (
-        [(SIGNER, "volatile size_t i", "size_t i")],
-        build_of("default", "s"),
-        [f"{OVER}/short"],
+        ["keygen_protected_over_seed/any-seed", "src/kernels/guard*"],
     ),
     "the disguise of a field result's address": (
         [("src/kernels/armv7em/field_kernels.S", "DISGUISE 0x80000000", "DISGUISE 0")],
@@ -302,9 +220,9 @@ def test_if_the_ladder_moved_on_before_a_step_a_return_would_gain(planted, capsy
 
 
 def test_without_the_first_comparison_a_reset_leaves_a_wrong_output(planted, capsys):
-    """A comparison that always agrees stands for a reset between the copying and the last check."""
-    campaign = f"{SIGN} --faults skip --functions em4_point_comb_protected --source"
-    source, _ = planted(*DEFENCES["reading the output back"][:3])
+    """A read-back that always agrees stands for a reset between the writing and that check."""
+    campaign = f"{SIGN} --faults skip --functions em4_response_in_shares --source"
+    source, _ = planted(*DEFENCES["reading the output back"][:3], every=True)
     assert gains(capsys, campaign, str(source)) == 0
-    planted(GUARD, "!em4_bytes_differ(first, guard->second, length)", "1")
+    planted(GUARD, "    beq     4f\n    b       3f\n", "    movs r7, #0\n    b 4f\n")
     assert gains(capsys, campaign, str(source)) > 0

@@ -30,9 +30,9 @@ def test_each_call_is_right_without_faults_and_has_code_to_fault(call):
 
 
 def test_a_call_that_refuses_everything_does_not_pass(planted):
-    old = "sizeof copy->check) ? ED25519M4_ERROR"
-    planted("src/protocol/keypair.c", old, old.replace(") ?", ") + 1 ?"))
-    source, _ = planted("src/protocol/exchange_protected.c", "if (!is_sound)", "if (is_sound < 2)")
+    source, _ = planted(
+        "src/kernels/guard.inc", "    adcs    r3, r3\n", ""
+    )  # as if entropy were null
     for call in "keygen_protected", "sign_protected", "x25519_protected":
         with pytest.raises(Error, match=f"{call}/.*: with no fault, it gives no result"):
             Subject(Build(source=source), call)
@@ -80,7 +80,7 @@ def test_a_sample_of_faults_gains_nothing_from_the_protected_calls(capsys, profi
     """The seed and the number of visits fix the sample, so it is the same in every run."""
     calls = "verify_protected boot_loader keygen_protected refresh_keypair sign_protected"
     choice = f"--calls {calls} x25519_protected --scenarios no-challenge any-seed short *-peer"
-    choice += f" --functions src/protocol/* src/curve/* examples/* */ladder.S --profile {profile}"
+    choice += f" --functions src/protocol/* src/curve/* */guard* examples/* */ladder.S --profile {profile}"
     status, found = run(capsys, *shlex.split(choice), *ONE_VISIT)
     assert [call["findings"] for call in found["calls"]] == [[]] * 6
     assert status == 0 and all(call["faults"] > 100 for call in found["calls"])

@@ -52,17 +52,17 @@ uint32_t em4_words_add(uint32_t out[8], const uint32_t a[8], const uint32_t b[8]
     return (uint32_t)(sum >> 32);
 }
 
-/* If GCC's link-time optimizer may inline this, it can make a branch of the borrow. */
-EM4_OWN_FRAME uint32_t em4_words_sub(uint32_t out[8], const uint32_t a[8], const uint32_t b[8]) {
+/* It adds the complement and 1. A compiler can make a branch of a subtraction's borrow. */
+uint32_t em4_words_sub(uint32_t out[8], const uint32_t a[8], const uint32_t b[8]) {
     EM4_REQUIRE(em4_are_same_or_apart(out, 32, a, 32) && em4_are_same_or_apart(out, 32, b, 32));
-    uint32_t borrow = 0;
+    uint32_t carry = 1;
     EM4_UNROLL
     for (int i = 0; i < 8; i++) {
-        uint64_t difference = (uint64_t)a[i] - b[i] - (borrow & 1);
-        out[i] = (uint32_t)difference;
-        borrow = (uint32_t)(difference >> 32);
+        const uint64_t sum = (uint64_t)em4_opaque(carry) + a[i] + em4_opaque(~b[i]);
+        out[i] = (uint32_t)sum;
+        carry = (uint32_t)(sum >> 32);
     }
-    return borrow;
+    return em4_opaque(carry) - 1;
 }
 
 /* Callers xor in the two shares of a secret, in an order that never gives the secret itself. If
@@ -74,9 +74,10 @@ EM4_OWN_FRAME void em4_words_xor(uint32_t a[8], const uint32_t b[8]) {
     }
 }
 
-/* Only for 0 is the top bit clear in the word, and set in the word minus 1. */
+/* Only for 0 is the top bit clear in the word, and set in the word minus 1. A compiler that knew
+ * the result to be 0 or 1 could branch on it.  */
 static inline uint32_t is_zero(uint32_t word) {
-    return em4_opaque(~word & (word - 1)) >> 31;
+    return em4_opaque(em4_opaque(~word & (word - 1)) >> 31);
 }
 
 uint32_t em4_words_are_zero(const uint32_t a[8]) {

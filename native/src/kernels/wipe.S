@@ -29,6 +29,8 @@ $t.em4_assembly.em4_wipe_stack:
     mov     r12, r0
 #ifdef __ARM_FEATURE_DSP
     msr     APSR_nzcvqg, r0
+#elif defined(__ARM_FEATURE_QBIT) && defined(__thumb2__)
+    msr     APSR_nzcvq, r0              /* a compiler may saturate a secret, which can set Q */
 #endif
 #if EM4_KERNEL_SET == EM4_ARMV7EM && ED25519M4_FPU_REGISTERS
     .irp    pair, d0, d1, d2, d3, d4, d5

@@ -343,8 +343,12 @@ COMB em4_point_comb, ED25519M4_COMB_BLOCKS, ED25519M4_COMB_TEETH, ED25519M4_COMB
 
 /* Doubles the point, and counts that in the tally. A call that is skipped or repeated leaves a
  * valid point, so the count is made here, where it shares the call's fate. It lies just before the
- * kernel: if its branch is skipped, the core runs on into that, with no valid arguments. */
+ * kernel: if its branch is skipped, the core runs on into that, with no valid arguments. The traps
+ * stop a skip that runs off the end of whatever lies before it, and would double without a count. */
     SECTION_OF em4_point_comb_protected
+    .rept   8
+    udf     #0
+    .endr
 LABEL em4_comb_double
     ldr     r9, [sp, #TALLY]
     add     r9, r9, #1

@@ -1,0 +1,52 @@
+"""The guard holds in builds whose compilers once joined the two runs, and needs its steps."""
+
+import json
+import shlex
+
+import pytest
+
+from ed25519m4.cli import main
+from tools.random_builds import CORES, Recipe, draw
+
+
+def gains(capsys, campaign):
+    main(["glitch", "--json", "--jobs", "1", "--visits", "1", *shlex.split(campaign)])
+    (call,) = json.loads(capsys.readouterr().out)["calls"]
+    assert call["faults"] > 100
+    return call["gains"]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "call", "scenario"),
+    [
+        (Recipe("gcc", "2", "cortex-m4", flags=("-flto",)), "sign_protected", "short"),
+        (Recipe("gcc", "g", "cortex-m4", link_order=1), "sign_protected", "short"),
+        (Recipe("clang", "s", "cortex-m33", "small", (), True), "keygen_protected", "any-seed"),
+    ],
+    ids=str,
+)
+def test_no_skip_in_the_c_or_the_guard_gains(recipe, call, scenario, tmp_path, capsys):
+    campaign = f"--elf {recipe.link(tmp_path, [call])} --calls {call} --scenarios {scenario}"
+    assert gains(capsys, f"{campaign} --faults skip --functions '*.c' '*{call}'") == 0
+
+
+def test_a_multiplication_in_c_runs_twice(capsys, planted):
+    campaign = "-DED25519M4_PORTABLE --calls keygen_protected --scenarios any-seed --faults skip"
+    campaign += " --functions '*portable_comb.c'"
+    assert gains(capsys, campaign) == 0
+    once = (
+        "    if (run->is_second) { em4_affine_encode(bytes, &evidence->point.affine); return 0; }"
+    )
+    mark = "    if (HAS_TALLY && run->is_second) {"
+    source, _ = planted("src/curve/fixed_base.c", mark, f"{once}\n{mark}")
+    assert gains(capsys, f"{campaign} --source '{source}'") > 0
+
+
+def test_thirty_random_builds_have_every_choice():
+    recipes = [draw(5, number, ["gcc", "clang", "a", "b"]) for number in range(30)]
+    assert {x.cpu for x in recipes} == set(CORES)
+    assert {x.level for x in recipes} == set("0g1sz23")
+    assert {x.profile for x in recipes} == {"default", "small", "cacheless", "paper"}
+    assert len({x.compiler for x in recipes}) == len({y for x in recipes for y in x.flags}) == 4
+    assert {x.is_amalgamated for x in recipes} == {False, True}
+    assert recipes[7] == draw(5, 7, ["gcc", "clang", "a", "b"]) != draw(6, 7, ["gcc", "clang"])
