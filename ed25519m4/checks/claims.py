@@ -120,6 +120,8 @@ class Claims:
         proved = sum(map(report.is_proved, proofs))
         total, left_out = len(subject.assembly), sum(report.unvisited(subject).values())
         share = f"{total - left_out:,} of {total:,} instructions"
+        if subject.in_c:
+            share += f"; none for {_counted(len(subject.in_c), 'routine')} in C"
         return _judged(f"{proved} of {len(proofs)} proofs hold, over {share}", findings)
 
     def _constant_time(self) -> _Outcome:

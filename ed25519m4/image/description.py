@@ -1,7 +1,7 @@
 """What an image says about itself. native/src/em4_description.h writes it, as symbols."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -88,11 +88,11 @@ def has_function(image: Image, name: str) -> bool:
     return symbol is not None and symbol.is_function and (symbol.is_global or is_fixed)
 
 
-def assembly_addresses(image: Image) -> list[int]:
-    """Those of the instructions of the library's assembly, without its padding."""
+def assembly_addresses(image: Image, more: Iterable[str] = ()) -> list[int]:
+    """Those of the instructions of the marked assembly and of `more` functions, less padding."""
     found = {
         address
-        for name in description_of(image).assembly
+        for name in description_of(image).assembly.union(more)
         for address in image.instruction_addresses(name)
         if address < image.symbols[name] - 1 + image.sizes[name]
         or image.read(address, 2) != _LLD_FILLER

@@ -78,3 +78,9 @@ def test_an_image_with_one_call_and_link_time_optimization_gets_its_own_proofs(c
     status, rows = proved(capsys, linked(["verify"], build=build).path, "em4_fe_*", "*muladd")
     assert status == 0 and rows["em4_words_muladd"] and rows["em4_fe_mul"]
     assert "em4_fe_invert_divsteps" not in rows
+
+
+def test_an_image_without_assembly_is_an_error(capsys):
+    image = linked(["verify"], build=Build(cpu="cortex-m0plus"))
+    assert main(["prove", "--elf", str(image.path)]) == 2
+    assert "has no assembly kernel" in capsys.readouterr().err

@@ -322,7 +322,6 @@ def test_a_missing_solver_is_named(capsys, monkeypatch):
     [
         (["--routines", "em4_fe_mult"], "no routine with a proof matches 'em4_fe_mult'"),
         (["--timeout", "0"], "--timeout must be above 0"),
-        (["-D", "ED25519M4_PORTABLE"], "has no assembly kernel"),
         (["-D", "ED25519M4_CHECKED"], "prove it without ED25519M4_CHECKED"),
     ],
 )

@@ -28,7 +28,7 @@ from ed25519m4.image.description import assembly_addresses
 from ed25519m4.profiles import PROFILES
 
 FLASH, OBJECT, STACK, SIZE, WORD = 0x1000000, 0x20001000, 0x20008000, 256, 2**32
-FLAG_BITS = {"N": 31, "Z": 30, "C": 29, "V": 28, "GE0": 16, "GE1": 17, "GE2": 18, "GE3": 19}
+FLAG_BITS = {"N": 31, "Z": 30, "C": 29, "V": 28, "Q": 27} | {f"GE{n}": 16 + n for n in range(4)}
 GENERAL = [name for name in CORE_REGISTERS if name != "sp"]
 EXTREMES = (0, 1, 2, 31, 32, 33, 0xFF, 0xFFFF, 0x10000, 2**31 - 1, 2**31, WORD - 2, WORD - 1)
 MEMORY = ("ld", "st", "push", "pop")
@@ -86,9 +86,9 @@ class Trial:
         for name in FLAG_BITS:
             own = random.choice((self.input(0, 1), random.getrandbits(1)))
             self.machine[name] = random.getrandbits(1) if constants else own
-        for name in [*FLAG_BITS][4:] * random.getrandbits(1):
+        for name in [*FLAG_BITS][5:] * random.getrandbits(1):
             self.machine[name] = bit
-        self.fpu = [x for x in FPU_REGISTERS if any(x in decode(y).operands for y in program)]
+        self.fpu = [x for x in FPU_REGISTERS if any(x in decode(y).registers for y in program)]
         for name in self.fpu:
             self.machine[name] = self.input()
         self.regions = {}
@@ -173,7 +173,9 @@ class Trial:
         got += [(x, machine[x], status >> bit & 1) for x, bit in FLAG_BITS.items()]
         for start, region in self.regions.items():
             memory = struct.unpack("<512I", engine.mem_read(start - 1024, 2048))
-            got += [(at, word, memory[256 + at // 4]) for at, word in region.words.items()]
+            # A byte that is pushed shares its word with three that have no value here.
+            known = [x for x in region.words.items() if x[0] >= 0 or "strb" not in text]
+            got += [(at, word, memory[256 + at // 4]) for at, word in known]
         for name, number, expected in got:
             try:
                 self.check_number(value, number)

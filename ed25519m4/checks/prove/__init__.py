@@ -10,6 +10,6 @@ Each module uses only those before it:
     predicates, expressions         what the conditions in a kernel's contract say
     wrappers, calls                 read that contract from the C, and hold the kernel to it
     residues, elements, points      the point formulas, as polynomials mod p over those promises
-    proofs/, plan                   the claims about each kernel
+    proofs/, plan                   the claims about each kernel, and the guard
     campaign, counterexamples       run them all, and turn a failure into a case for the fuzzer
 """

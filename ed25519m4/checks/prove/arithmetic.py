@@ -8,9 +8,9 @@ A register holds any Number that is congruent to its content mod 2^32. So an add
 variable until something depends on whether it wrapped.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from ed25519m4.checks.prove.numbers import Evaluation, Key, Number, Variable
+from ed25519m4.checks.prove.numbers import Evaluation, Key, Number, Variable, joined
 
 WORD = 2**32
 _MOST_TABULATED_DIGITS = 10
@@ -45,6 +45,7 @@ class Arithmetic:
     def __init__(self) -> None:
         self._quotients: dict[tuple[Key, int], tuple[Number, Number]] = {}
         self._slices: dict[tuple[Variable, int], Variable] = {}
+        self._bytes: dict[Key, Sequence[Number]] = {}
 
     def floor(self, x: Number, bits: int) -> Number:
         """x >> bits."""
@@ -104,6 +105,18 @@ class Arithmetic:
     def field(self, x: Number, lowest: int, width: int) -> Number:
         """`width` bits of x, from bit `lowest` up."""
         return self.floor(self.low_bits(x, lowest + width), lowest)
+
+    def bytes_of(self, x: Number) -> Sequence[Number]:
+        if (key := x.key()) not in self._bytes:
+            self._bytes[key] = [self.field(x, 8 * i, 8) for i in range(4)]
+        return self._bytes[key]
+
+    def with_byte(self, x: Number, index: int, byte: Number) -> Number:
+        """Remembers the bytes, so that a word which is copied byte by byte ends as itself."""
+        parts = [*self.bytes_of(x)]
+        parts[index] = self.low_bits(byte, 8)
+        self._bytes.setdefault((word := joined(parts, 8)).key(), parts)
+        return word
 
     def unsigned(self, x: Number) -> Number:
         """A register's content, from 0 to 2^32 - 1."""

@@ -52,7 +52,8 @@ def attempt(
     except NotProvedError as failure:
         failed, address = failure.claim, failure.address
         guesses = [*islice(failure.guesses, int(guess))]
-    taken = time.thread_time() - start
+    if (taken := time.thread_time() - start) > 1:
+        gc.collect()  # a long proof leaves hundreds of megabytes in cycles
     return Outcome(routine, taken, frozenset(code.visited), failed, address, guesses)
 
 
@@ -71,7 +72,8 @@ class Subject:
         if self._description.options["ED25519M4_CHECKED"]:
             raise Error("the checking build is never shipped: prove it without ED25519M4_CHECKED")
         self.code = Code.of(self.image, wrapper_sources(self._with_contracts()))
-        self.assembly = assembly_addresses(self.image)
+        with_proofs = all_proofs(build.profile).keys() & self.code.symbols.keys()
+        self.assembly = assembly_addresses(self.image, with_proofs.difference(self.in_c))
 
     def _with_contracts(self) -> Build:
         """A linked image and an amalgamation are held to those of the installed library."""

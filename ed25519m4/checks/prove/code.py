@@ -8,6 +8,7 @@ from functools import cache
 from ed25519m4.checks.prove.failure import NotProvedError, require
 from ed25519m4.image import Image, decoder
 from ed25519m4.image.decoder import Instruction
+from ed25519m4.image.description import description_of
 
 # Capstone ignores some bits that the architecture reserves. For each group of 32-bit encodings:
 # the bits that tell the group, their values, and the bits that must be 0.
@@ -16,6 +17,7 @@ _MUST_BE_ZERO = (
     (0xFB00_8000, 0xF300_0000, 0x0400_0020),  # bit fields
     (0xFE40_0000, 0xE800_0000, 0x0000_2000),  # multiple loads and stores
     (0xFF80_F080, 0xFA00_F080, 0x0000_0040),  # extensions, such as UXTH
+    (0xFFE0_D000, 0xF380_8000, 0x0010_2300),  # MSR
 )
 
 
@@ -37,6 +39,7 @@ class Code:
     """Bytes of code by their addresses, their symbols, and the C that states their contracts.
 
     See wrappers.py for that C. `visited` gathers the addresses that proofs have run.
+    `has_umaal` tells whether the build has the kernels of armv7em/.
     """
 
     def __init__(
@@ -44,15 +47,18 @@ class Code:
         pieces: Mapping[int, bytes],
         symbols: Mapping[str, int],
         wrappers: tuple[str, ...] = (),
+        has_umaal: bool = False,
     ) -> None:
         self._pieces, self.symbols, self.wrappers = pieces, symbols, wrappers
+        self.has_umaal = has_umaal
         self.visited: set[int] = set()
         self.deadline = math.inf  # in this thread's processor time
 
     @classmethod
     def of(cls, image: Image, wrappers: tuple[str, ...]) -> "Code":
         pieces = {region.start: region.data for region in image.regions if region.is_code}
-        return cls(pieces, {name: at & ~1 for name, at in image.symbols.items()}, wrappers)
+        symbols = {name: at & ~1 for name, at in image.symbols.items()}
+        return cls(pieces, symbols, wrappers, "em4_fe_mul" not in description_of(image).c_kernels)
 
     def _start_of(self, address: int) -> int:
         for start, piece in self._pieces.items():
@@ -64,7 +70,8 @@ class Code:
         """The same, with another instruction at the address."""
         piece = bytearray(self._pieces[start := self._start_of(address)])
         piece[address - start : address - start + len(encoding)] = encoding
-        return Code({**self._pieces, start: bytes(piece)}, self.symbols, self.wrappers)
+        pieces = {**self._pieces, start: bytes(piece)}
+        return Code(pieces, self.symbols, self.wrappers, self.has_umaal)
 
     def word_at(self, address: int) -> int:
         """A constant among the code."""

@@ -1,6 +1,7 @@
 """Follows the code from a routine's entry to its return, on unknown data.
 
-There is one path: a branch that depends on the data ends the proof. Counts are given as constants.
+There is one path: a branch that depends on the data ends the proof, unless the proof decides it.
+Counts are given as constants.
 """
 
 import re
@@ -13,7 +14,7 @@ from ed25519m4.checks.prove.failure import NotProvedError, current_address, requ
 from ed25519m4.checks.prove.numbers import Number
 from ed25519m4.checks.prove.semantics import action_of, immediate
 from ed25519m4.checks.prove.state import State
-from ed25519m4.image.decoder import FPU_REGISTERS
+from ed25519m4.image.decoder import CORE_REGISTERS, FPU_REGISTERS
 
 # What the procedure call standard has a function keep.
 CALLEE_SAVED = (*(f"r{n}" for n in range(4, 12)), "sp", *FPU_REGISTERS[16:])
@@ -29,7 +30,8 @@ _TESTS: dict[tuple[str, str], Callable[[Callable[[str], int]], object]] = {
     ("gt", "le"): lambda flag: flag("N") == flag("V") and not flag("Z"),
 }
 CONDITIONS = {name: (test, name == pair[0]) for pair, test in _TESTS.items() for name in pair}
-_CONTROL = re.compile(f"it[te]*|cbn?z|b(l|x|{'|'.join(CONDITIONS)})?")
+_CONTROL = re.compile(f"it[te]*|cbn?z|b(l|l?x|{'|'.join(CONDITIONS)})?")
+_LANDING_PAD = bytes.fromhex("aff30f80")  # BTI, which only marks where a jump may land
 _PUBLIC = "no branch or condition depends on the data"
 _action = cache(lambda encoding, in_it_block: action_of(decode(encoding), in_it_block))
 
@@ -38,6 +40,7 @@ class Machine(State):
     """`stand_ins` are functions that run in place of the routine at an address.
 
     `on_repeat` runs whenever a conditional branch goes backwards, and so ends a pass of a loop.
+    `decide`, if it is set, gives the value to assume for a flag that depends on the data.
     """
 
     def __init__(self, code: Code, stack_bytes: int = 0) -> None:
@@ -45,6 +48,7 @@ class Machine(State):
         self.code = code
         self.stand_ins: dict[int, Callable[[], None]] = {}
         self.on_repeat: Callable[[], None] = lambda: None
+        self.decide: Callable[[Number], int] | None = None
         self._caller = self["lr"].key()
         self._guards: list[bool] = []  # for the rest of an IT block: whether each is a "then"
         self._condition = ""
@@ -85,7 +89,12 @@ class Machine(State):
     def _holds(self, condition: str) -> bool:
         require(condition in CONDITIONS, f"the prover knows the condition {condition}")
         test, expected = CONDITIONS[condition]
-        return bool(test(lambda flag: self.known(flag, _PUBLIC))) == expected
+        return bool(test(self._flag)) == expected
+
+    def _flag(self, name: str) -> int:
+        if self.decide and self[name].terms:
+            return self.decide(self[name])
+        return self.known(name, _PUBLIC)
 
     def _destination(self, value: Number) -> int:
         terms, address = key = value.key()
@@ -98,6 +107,8 @@ class Machine(State):
         """Runs one instruction, and gives the address of the next."""
         encoding = self.code.fetch(address)
         current_address.set(address)
+        if encoding == _LANDING_PAD and not self._guards:
+            return address + len(encoding)
         instruction = decode(encoding)
         name, following = instruction.mnemonic, address + instruction.size
         is_guarded = bool(self._guards)
@@ -124,9 +135,12 @@ class Machine(State):
         if block := instruction.block:
             self._condition, self._guards = operand, [each == block[0] for each in block]
             return following
-        if name == "bx":
-            require(operand not in ("pc", "sp"), "it returns to its caller")
-            return self._destination(self[operand])
+        if name in ("bx", "blx"):
+            require(operand in CORE_REGISTERS and operand != "sp", "it returns to its caller")
+            destination = self._destination(self[operand])
+            if name == "blx":
+                self["lr"] = following + 1
+            return destination
         destination = (address + immediate(operand)) % WORD  # a backward distance wraps
         if tested:
             value = self.words.unsigned(self[tested[0]])

@@ -18,6 +18,7 @@ from ed25519m4.build.cpus import CPUS
 from ed25519m4.checks.fuzz import Campaign
 from ed25519m4.checks.fuzz.mutants import Mutant, choose_mutants, hunt, opened
 from ed25519m4.checks.prove.campaign import Subject, attempt
+from ed25519m4.checks.prove.proofs.guard import WIPE
 from ed25519m4.profiles import PROFILES
 from ed25519m4.progress import progress_bar
 
@@ -27,8 +28,8 @@ _subject = cache(Subject)
 
 
 def coverage(subject: Subject, *patterns: str) -> Coverage:
-    """Proves the code as it is."""
-    routines = [proof.routine for proof in subject.proofs(patterns)]
+    """Proves the code as it is. The guard's proofs are left out, as they claim no output."""
+    routines = [x.routine for x in subject.proofs(patterns) if WIPE not in x.assumes]
     outcomes = [attempt(subject.code, subject.build.profile, routine) for routine in routines]
     assert not any(outcome.failed for outcome in outcomes), outcomes
     return {x.routine: x.visited for x in sorted(outcomes, key=lambda x: x.seconds)}

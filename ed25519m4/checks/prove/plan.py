@@ -9,7 +9,7 @@ from ed25519m4.checks.fuzz import OPERATIONS
 from ed25519m4.checks.prove import contracts
 from ed25519m4.checks.prove.code import Code
 from ed25519m4.checks.prove.numbers import Number
-from ed25519m4.checks.prove.proofs import arithmetic, curve, divsteps, loops, masking, sha512
+from ed25519m4.checks.prove.proofs import arithmetic, curve, divsteps, guard, loops, masking, sha512
 from ed25519m4.checks.prove.routines import prove_contract
 from ed25519m4.profiles import Profile
 from ed25519m4.reference.comb import Shape
@@ -74,6 +74,20 @@ def _point_proofs(profile: Profile, field_routines: tuple[str, ...]) -> Iterator
         "each entry is its multiple",
         partial(curve.prove_odd_multiples, profile=profile),
     )
+
+
+def _guard_proofs(profile: Profile) -> Iterator[Proof]:
+    def of_guard(routine: str, prove: Callable[..., None]) -> Proof:
+        claim = "its calling convention and wipe, on every path"
+        return Proof(routine, claim, partial(prove, profile=profile), assumes=(guard.WIPE,))
+
+    wipe = partial(guard.prove_wipe, profile=profile)
+    yield Proof(guard.WIPE, "zeros on the stack, and cleared registers, for 5 sizes", wipe)
+    yield Proof("em4_guard_read", "an exact copy, for 23 lengths", guard.prove_read)
+    yield of_guard("em4_guard_and_wipe", guard.prove_plain_guard)
+    for routine in guard.GUARDED:
+        yield of_guard(routine, partial(guard.prove_protected_call, routine=routine))
+    yield of_guard("ed25519m4_verify_protected", guard.prove_protected_verification)
 
 
 def all_proofs(profile: Profile) -> dict[str, Proof]:
@@ -142,5 +156,6 @@ def all_proofs(profile: Profile) -> dict[str, Proof]:
             masking.prove_masked_sha512,
             "em4_sha512_masked",
         ),
+        *_guard_proofs(profile),
     ]
     return {proof.routine: proof for proof in proofs}

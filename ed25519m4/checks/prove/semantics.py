@@ -12,7 +12,7 @@ from ed25519m4.checks.prove.arithmetic import WORD, choose, mask_bit
 from ed25519m4.checks.prove.bitwise import Words
 from ed25519m4.checks.prove.failure import NotProvedError, require
 from ed25519m4.checks.prove.numbers import Number, joined
-from ed25519m4.checks.prove.state import GE_FLAGS, State
+from ed25519m4.checks.prove.state import FLAGS, GE_FLAGS, State
 from ed25519m4.image.decoder import CORE_REGISTERS, FPU_REGISTERS, Instruction
 
 # It returns the address to go to, if it loads pc.
@@ -21,8 +21,16 @@ Source = Callable[[State], Number]
 
 _PREDICTABLE = "the instruction has a form that the prover knows"
 _GENERAL = frozenset(CORE_REGISTERS) - {"sp"}
+_DOUBLES = {f"d{n}": FPU_REGISTERS[2 * n : 2 * n + 2] for n in range(16)}
+_STATUS_BITS = dict(zip(FLAGS, (31, 30, 29, 28, 27, 16, 17, 18, 19), strict=True))
 _SHIFTS = ("lsl", "lsr", "asr", "ror")
-_ANY_ALIGNMENT = ("ldr", "ldrb", "ldrh", "str")  # the others fault, even with just one register
+_ANY_ALIGNMENT = (
+    "ldr",
+    "ldrb",
+    "ldrh",
+    "str",
+    "strb",
+)  # the others fault, even with just one register
 _ADDRESS = re.compile(r"\[(\w+)(?:, (#\S+|\w+)(?:, lsl #(\d))?)?\](!?)")
 
 
@@ -68,14 +76,6 @@ def _three(operands: Sequence[str]) -> Sequence[str]:
     return (operands[0], *operands) if len(operands) == 2 else operands
 
 
-def _set_n_and_z(state: State, result: Number) -> None:
-    words = state.words
-    state.set_flags(
-        N=lambda: words.field(result, 31, 1),
-        Z=lambda: -words.floor(words.unsigned(result) - 1, 32),
-    )
-
-
 # ---- Data processing ----
 
 
@@ -108,7 +108,7 @@ def _add(name: str, flags: bool, operands: Sequence[str]) -> Action:
             wraps = words.floor(words.signed(x) + words.signed(y) + carry + WORD // 2, 32)
             return (wraps * wraps).within(0, 1)
 
-        _set_n_and_z(state, result)
+        state.set_n_and_z(result)
         state.set_flags(C=lambda: carry_out, V=overflow)
         if not compares:
             state[target] = result
@@ -144,7 +144,7 @@ def _logic(name: str, flags: bool, operands: Sequence[str]) -> Action:
         if name != "tst":
             state[target] = result
         if flags or name == "tst":
-            _set_n_and_z(state, result)
+            state.set_n_and_z(result)
             state.forget(() if keeps_carry else "C")
 
     return action
@@ -161,7 +161,7 @@ def _shift(name: str, flags: bool, operands: Sequence[str]) -> Action:
         require(not terms, "the length of each shift is known")
         state[target] = result = _shifted(words, x, name, n)
         if flags:
-            _set_n_and_z(state, result)
+            state.set_n_and_z(result)
             if 0 < n <= 32:
                 state.set_flags(C=lambda: words.field(x, 32 - n if name == "lsl" else n - 1, 1))
             elif n:
@@ -225,7 +225,7 @@ def _multiply(name: str, flags: bool, operands: Sequence[str]) -> Action:
             result = state[addend[0]] + (result if name == "mla" else -result)
         state[target] = result
         if flags:
-            _set_n_and_z(state, result)
+            state.set_n_and_z(result)
 
     return action
 
@@ -251,10 +251,6 @@ def _long_multiply(name: str, _: bool, operands: Sequence[str]) -> Action:
 # ---- Selection by the GE flags ----
 
 
-def _bytes(words: Words, x: Number) -> list[Number]:
-    return [words.field(x, 8 * i, 8) for i in range(4)]
-
-
 def _add_bytes(name: str, _: bool, operands: Sequence[str]) -> Action:
     target, first, second = operands
     _check_general(*operands)
@@ -264,7 +260,7 @@ def _add_bytes(name: str, _: bool, operands: Sequence[str]) -> Action:
         if first == second and (bit := mask_bit(state[first])) is not None:
             carries, result = [bit] * 4, bit * 0xFEFEFEFE
         else:
-            pairs = zip(_bytes(words, state[first]), _bytes(words, state[second]), strict=True)
+            pairs = zip(words.bytes_of(state[first]), words.bytes_of(state[second]), strict=True)
             sums = [x + y for x, y in pairs]
             carries = [words.floor(x, 8) for x in sums]
             result = joined((words.low_bits(x, 8) for x in sums), 8)
@@ -284,7 +280,7 @@ def _select(name: str, _: bool, operands: Sequence[str]) -> Action:
         if all(flag is flags[0] for flag in flags):
             state[target] = choose(flags[0], clear, if_set)
         else:
-            choices = map(choose, flags, _bytes(state.words, clear), _bytes(state.words, if_set))
+            choices = map(choose, flags, *map(state.words.bytes_of, (clear, if_set)))
             state[target] = joined(choices, 8)
 
     return action
@@ -294,6 +290,7 @@ def _select(name: str, _: bool, operands: Sequence[str]) -> Action:
 
 
 def _fpu_move(name: str, _: bool, operands: Sequence[str]) -> Action:
+    operands = [y for x in operands for y in _DOUBLES.get(x, [x])]
     half = len(operands) // 2
     targets, sources = operands[:half], operands[half:]
     core, fpu = (sources, targets) if targets[0] in FPU_REGISTERS else (targets, sources)
@@ -307,11 +304,23 @@ def _fpu_move(name: str, _: bool, operands: Sequence[str]) -> Action:
     return action
 
 
+def _set_status(name: str, _: bool, operands: Sequence[str]) -> Action:
+    fields, source = operands
+    _check_general(source)
+    require(fields == "apsr_nzcvqg", _PREDICTABLE)
+
+    def action(state: State) -> None:
+        for flag, bit in _STATUS_BITS.items():
+            state[flag] = state.words.field(state[source], bit, 1)
+
+    return action
+
+
 def _transfer(
     name: str, registers: Sequence[str], base: str, offset: Source, move: int | None
 ) -> Action:
     """Moves registers from base + offset up. The base then changes by `move`, if that is given."""
-    loads, width = name.startswith(("ld", "pop")), {"ldrb": 1, "ldrh": 2}.get(name, 4)
+    loads, width = name.startswith(("ld", "pop")), {"ldrb": 1, "strb": 1, "ldrh": 2}.get(name, 4)
     _check_general(*(x for x in registers if not (x == "pc" == registers[-1] and loads)))
     require(base in CORE_REGISTERS and (move is None or base not in registers), _PREDICTABLE)
     require(not loads or len(set(registers)) == len(registers), _PREDICTABLE)
@@ -327,11 +336,15 @@ def _transfer(
         require(region.aligned or name in _ANY_ALIGNMENT, "multiple accesses are aligned")
         destination = None
         for i, register in enumerate(registers):
-            if not loads:
+            if name == "strb":
+                word = state.words.with_byte(region.read(at & ~3), at % 4, state[register])
+                region.write(at & ~3, word)
+            elif not loads:
                 region.write(at + 4 * i, state[register])
-            elif width < 4:
-                word = region.read(at - at % 4)
-                state[register] = state.words.field(word, 8 * (at % 4), 8 * width)
+            elif name == "ldrb":
+                state[register] = state.words.bytes_of(region.read(at & ~3))[at % 4]
+            elif name == "ldrh":
+                state[register] = state.words.field(region.read(at & ~3), 8 * (at % 4), 16)
             elif register == "pc":
                 destination = region.read(at + 4 * i)
             else:
@@ -378,11 +391,12 @@ _BUILDERS: dict[str, _Builder] = {
     **dict.fromkeys(_FIELDS, _field),
     **dict.fromkeys(("mla", "mls"), _multiply),
     **dict.fromkeys(("umull", "umlal", "umaal", "smull", "smlal"), _long_multiply),
-    **dict.fromkeys(("ldr", "ldrb", "ldrh", "ldrd", "str", "strd"), _single),
+    **dict.fromkeys(("ldr", "ldrb", "ldrh", "ldrd", "str", "strb", "strd"), _single),
     **dict.fromkeys(("ldm", "ldmdb", "stm", "stmdb", "push", "pop"), _multiple),
     "uadd8": _add_bytes,
     "sel": _select,
     "vmov": _fpu_move,
+    "msr": _set_status,
     "nop": lambda *_: lambda state: None,
 }
 MNEMONICS = {

@@ -15,7 +15,7 @@ from ed25519m4.image.decoder import CORE_REGISTERS, FPU_REGISTERS
 
 GE_FLAGS = ("GE0", "GE1", "GE2", "GE3")
 CONDITION_FLAGS = ("N", "Z", "C", "V")
-FLAGS = (*CONDITION_FLAGS, *GE_FLAGS)
+FLAGS = (*CONDITION_FLAGS, "Q", *GE_FLAGS)
 REGISTERS = (*CORE_REGISTERS, *FPU_REGISTERS, *FLAGS)
 _DEEPEST_STACK = 4096
 
@@ -70,7 +70,8 @@ class State:
         top = 4 * unknown((WORD - 1 - stack_bytes) // 4, _DEEPEST_STACK)
         self.stack = self.place(Region("the stack", top, stack_bytes, writable=True))
         self._registers["sp"] = top
-        self._sp = 0  # as an offset in the stack
+        self.depth = 0  # sp, as an offset in the stack
+        self.freed: dict[int, Number] = {}  # the last word at each offset that sp has risen past
 
     def __getitem__(self, register: str) -> Number:
         value = self._registers.get(register)
@@ -89,6 +90,13 @@ class State:
 
     def set_flags(self, **flags: Callable[[], Number]) -> None:
         self._registers.update(flags)
+
+    def set_n_and_z(self, result: Number) -> None:
+        words = self.words
+        self.set_flags(
+            N=lambda: words.field(result, 31, 1),
+            Z=lambda: -words.floor(words.unsigned(result) - 1, 32),
+        )
 
     def forget(self, registers: Iterable[str]) -> None:
         for register in registers:
@@ -121,7 +129,7 @@ class State:
         terms, constant = address.key()
         for region in self._regions.get(terms, ()):
             offset = (constant - region.origin.constant + WORD // 2) % WORD - WORD // 2
-            lowest = self._sp if region is self.stack else 0
+            lowest = self.depth if region is self.stack else 0
             if lowest <= offset <= region.size - size:
                 require(offset % min(size, 4) == 0, "each access is at a multiple of its size")
                 return region, offset
@@ -135,6 +143,7 @@ class State:
             "sp stays aligned, and within the routine's stack",
         )
         # An interrupt may overwrite whatever lies below sp.
-        for freed in range(self._sp, offset, 4):
-            self.stack.words.pop(freed, None)
-        self._sp = offset
+        for freed in range(self.depth, offset, 4):
+            if freed in self.stack.words:
+                self.freed[freed] = self.stack.words.pop(freed)
+        self.depth = offset
