@@ -24,6 +24,7 @@ $t.em4_assembly.em4_wipe_stack:
     push    {r1, r2}
     subs    r0, #32
     bne     1b
+    ldr     r1, [sp]                    /* the core also keeps the last word that it loaded */
     mov     sp, r12
     .cfi_def_cfa sp, 0
     mov     r12, r0

@@ -107,30 +107,33 @@
 .endm
 
 /* One half of Ch(x, y, z), which has y's bits where x has a 1, and z's elsewhere. Each share of the
- * result chooses between the same shares of y and z. Maj(a, b, c) is Ch(a ^ b, c, b). */
+ * result chooses between the same shares of y and z. Maj(a, b, c) is Ch(a ^ b, c, b).
+ *
+ * Each bit of a share of the result has the mask of y or that of z, so neither of those masks may
+ * be its neighbour. They are loaded and joined first, and then only their xor is used. */
 .macro CHOOSE_HALF masked, mask, x, y, z, is_majority
-    ldr     r4, [WINDOW, #\x]
-    ldr     \masked, [WINDOW, #\z]
-    ldr     r5, [WINDOW, #\x + MASK]
-    ldr     r6, [WINDOW, #\y]
     ldr     \mask, [WINDOW, #\z + MASK]
+    ldr     r5, [WINDOW, #\x + MASK]
+    ldr     lr, [WINDOW, #\y + MASK]
+    eor.w   lr, lr, \mask
     .if \is_majority
-    eor.w   r4, r4, \masked
-    eor.w   r6, \masked, r6
     eor.w   r5, r5, \mask
-    .else
-    eor.w   r6, r6, \masked
     .endif
+    ldr     \masked, [WINDOW, #\z]
+    ldr     r4, [WINDOW, #\x]
+    ldr     r6, [WINDOW, #\y]
+    .if \is_majority
+    eor.w   r4, \masked, r4
+    .endif
+    eor.w   r6, \masked, r6
     and.w   r7, r4, r6
     eor.w   \masked, \masked, r7
     and.w   r6, r5, r6
     eor.w   \masked, \masked, r6
-    ldr     r6, [WINDOW, #\y + MASK]
-    eor.w   r6, r6, \mask
-    and.w   lr, r4, r6
-    eor.w   \mask, \mask, lr
-    and.w   r6, r5, r6
-    eor.w   \mask, \mask, r6
+    and.w   r5, lr, r5
+    eor.w   \mask, \mask, r5
+    and.w   r4, r4, lr
+    eor.w   \mask, \mask, r4
 .endm
 
 /* This uses all three masks, so no register may keep a value under one of them. */

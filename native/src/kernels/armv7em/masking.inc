@@ -3,8 +3,8 @@
  *
  * In all masked code, the order of the instructions, the order of their operands and the choice of
  * registers matter. The core draws power by the xor of two values whenever one follows the other
- * in a register, on an operand bus or on the memory bus, and no such xor may cancel a mask. After
- * any change, run tests/leakage/test_masked_kernels.py.
+ * in a register, on a bus, or among results, loads or stores, and no such xor may cancel a mask.
+ * After any change, run tests/leakage/test_masked_kernels.py.
  */
 
 /* Two random words, independent of each other and of every mask that they meet. */
