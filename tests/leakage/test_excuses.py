@@ -1,10 +1,31 @@
 """A leak that is planted right beside something excused is still found, on its own line."""
 
 from ed25519m4.build import Build
+from ed25519m4.checks.leakage.bench import Bench
 from ed25519m4.checks.leakage.campaign import Campaign
+from ed25519m4.checks.leakage.excuses import survey
+from ed25519m4.checks.leakage.power import EFFECTS
+from ed25519m4.image import Image
 from ed25519m4.image.lines import source_line
 
-BARE_BYTES = "src/curve/bare_bytes.h"
+# r0 is the shared secret, and r1 the secret. With each instruction, the effects that are excused.
+LOADED, STORED = ["weight", "register"], ["weight", "memory", "operand buses"]
+EXCHANGE = {
+    "ldr r2, [r1]": LOADED,
+    "mov r3, r2": [],
+    "ldr r3, [r1]": LOADED,
+    "ldr r12, [r1]": [],  # a third load
+    "str r2, [r1, #4]": [],
+    "ldr r2, [r1, #4]": [],  # no longer the caller's bytes
+    "str r3, [r0]": [],  # the output as scratch space
+    "eors r2, r3": LOADED,
+    "str r2, [r0]": STORED,
+    "cmp r2, r3": [],
+    "ldr r2, [r0]": LOADED,
+    "ldr r3, [r0]": [],  # a second load of the output
+    "movs r0, #0": [],
+    "bx lr": [],
+}
 
 
 def leaking_lines(result):
@@ -12,24 +33,15 @@ def leaking_lines(result):
     return {source_line(result.image, address) for address in addresses}
 
 
-def test_only_the_loads_and_the_last_store_of_bare_bytes_are_excused(planted, assessed):
-    """All of the loop is one line of source, so each plant is known by how its text starts."""
-    joining, storing, counting = '"eors %[word]', '"str" EM4', '"adds %[at]'
-    plants = {
-        "mov lr": ("mov lr, %[word]", joining),  # a copy of the word just loaded
-        "ldr lr": ("ldr lr, [%[in], %[at]]", joining),  # a third and a fourth load
-        "str ": ("str.w %[word], [%[out], %[at]]", storing),  # the output as scratch space
-        "teq": ("teq %[at], %[at]; teq %[word], %[at]", counting),  # the stored word as an operand
-        "ldr r12": ("ldr ip, [%[out], %[at]];" * 2, counting),  # two loads of the output
-    }
-    source, _ = planted(BARE_BYTES, '"cc",', '"cc", "ip", "lr",')
-    for code, mark in plants.values():
-        planted(BARE_BYTES, mark, f'"{code};" {mark}')
-    result = assessed(Campaign("x25519", Build(source=source), 512))
-    addresses = result.survey.addresses[result.first_order.leaks].tolist()
-    texts = {result.image.instruction_at(address).text() for address in addresses}
-    assert [plant for plant in plants if not any(x.startswith(plant) for x in texts)] == []
-    assert (len(result.survey.taking_in), len(result.survey.handing_back)) == (2 * 8, 3 * 8)
+def test_only_the_loads_and_the_last_store_of_bare_bytes_are_excused(assemble):
+    image, call = Image(assemble(EXCHANGE).path), "ed25519m4_x25519_protected"
+    image.symbols[call] = image.symbols["f0"]
+    found = survey(Bench(image), [(call, ("shared", "secret"))], {"secret": bytes(32)}, 100)
+    excused = {text: [] for text in EXCHANGE}
+    for sample in found.bare:
+        text = image.instruction_at(int(found.addresses[sample])).text()
+        excused[text].append(EFFECTS[found.effects[sample]])
+    assert excused == EXCHANGE
 
 
 def test_the_public_key_hides_no_secret_that_is_mixed_with_it(planted, assessed):

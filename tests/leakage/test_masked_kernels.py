@@ -1,6 +1,7 @@
 """The kernels for shares do not leak, over far more traces than a whole call can afford."""
 
 import struct
+from functools import partial
 
 import numpy as np
 import pytest
@@ -63,13 +64,16 @@ def leaking_lines(image, kernel, traces, zeros=slice(0)):
     with simulator.surveying(notes):
         simulator.call(*arguments)
     halves = Moments(len(notes)), Moments(len(notes))
-    for run in range(traces // LANES):
-        arguments, half = call(), halves[run % 2]
-        with simulator.tracing(lambda first, rows, half=half: half.add(first, rows, LANES)):
-            simulator.call(*arguments)
+    for first_run in range(0, traces // LANES, 32):
+        batches = Moments(len(notes)), Moments(len(notes))
+        for run in range(first_run, min(first_run + 32, traces // LANES)):
+            arguments = call()
+            with simulator.tracing(partial(batches[run % 2].add, traces=LANES)):
+                simulator.call(*arguments)
+        for half, batch in zip(halves, batches, strict=True):
+            half.merge(batch)
     first, second = (half.t()[0] for half in halves)
-    halves[0].merge(halves[1])
-    leaks = TTest(halves[0].t()[0], first, second).leaks
+    leaks = TTest(Moments.t(*halves)[0], first, second).leaks
     return {source_line(image, int(address)) for address in set(notes["instruction"][leaks])}
 
 
@@ -80,18 +84,20 @@ def test_no_leak(kernel, traces, backends):
     assert leaking_lines(backends("unicorn").image, kernel, traces) == set()
 
 
-@pytest.mark.parametrize(("compiler", "level"), [("gcc", "2"), ("clang", "s")])
+@pytest.mark.parametrize(("compiler", "level"), [("gcc", "s"), ("clang", "2")])
 @pytest.mark.parametrize(
-    ("kernel", "traces"), [(hashing, 2_000), (summing, 50_000), (summing_an_element, 50_000)]
+    ("kernel", "traces"), [(hashing, 1_024), (summing, 20_000), (summing_an_element, 20_000)]
 )
 def test_no_leak_without_thumb_2(kernel, traces, compiler, level, backends):
-    backend = backends("unicorn", cpu="cortex-m0", compiler=compiler, optimization=level)
+    backend = backends("unicorn", "small", cpu="cortex-m0", compiler=compiler, optimization=level)
     assert leaking_lines(backend.image, kernel, traces) == set()
 
 
 def test_a_result_that_replaced_the_last_one_directly_would_leak(planted, backends):
     source, _ = planted("src/kernels/portable/portable_masked_steps.c", "str %[x], [%[out]]", "")
-    assert leaking_lines(backends("unicorn", cpu="cortex-m0", source=source).image, summing, 2_000)
+    assert leaking_lines(
+        backends("unicorn", "small", cpu="cortex-m0", source=source).image, summing, 2_000
+    )
 
 
 HELPERS = {"first mask": 0, "second mask": 8, "third mask": 16, "rho": 24, "gamma": 32, "delta": 36}

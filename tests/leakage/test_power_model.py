@@ -1,5 +1,6 @@
 """The simulator, the traces and the statistics are what the model says."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,28 +10,48 @@ from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.machine import ARENA, Machine
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
+from ed25519m4.checks.leakage.assessment import THRESHOLD
 from ed25519m4.checks.leakage.bench import Bench
 from ed25519m4.checks.leakage.campaign import Campaign
 from ed25519m4.checks.leakage.moments import Moments
-from ed25519m4.checks.leakage.power import LANES, Simulator
+from ed25519m4.checks.leakage.power import EFFECTS, LANES, NOTE, Simulator
 from ed25519m4.checks.leakage.targets import KEYGEN, TARGETS
 from ed25519m4.errors import Error
 from ed25519m4.profiles import PROFILES
 
 # Each instruction and its samples, the operands' first. r0 is 0x3e000000 and r1 is 0xff.
 PROGRAM = {
-    "movs r2, #7": [0, 3 + 3],
-    "movs r2, #12": [0, 2 + 3],
+    # A write: the weight, and the distances from the register's old value and the last result.
+    "movs r2, #7": [0, *(3, 3, 3)],
+    "movs r2, #12": [0, *(2, 3, 3)],
     "cmp r1, r2": [8 + 2],
     "cmp r2, r1": [6 + 6],
-    # A store: the data's weight, then the data bus, the old word and the second operand bus.
-    "stm r0, {r1, r2}": [7, 8 + 8 + 8 + 0, 2 + 6 + 2 + 6],
-    "ldr r3, [r0]": [0, (8 + 8) + (8 + 6)],
-    "umull r2, r12, r3, r3": [13 + 6, 8 + 10, 0],
-    "strb r2, [r0]": [13, 1 + 7 + 7 + 14],
-    "mla r3, r12, r12, r1": [5 + 8 + 8, 8 + 0],
-    "vmov s0, r2": [8, 8 + 8],
+    # A store: the weight, the old word, the second operand bus, the memory bus, the last store.
+    "stm r0, {r1, r2}": [7, *(8, 8, 0, 8, 8), *(2, 2, 6, 6, 6)],
+    # A load: as a write, and then the memory bus and the last load.
+    "ldr r3, [r0]": [0, *(8, 8, 6, 6, 8)],
+    "umull r2, r12, r3, r3": [13 + 6, *(8, 10, 14), *(0, 0, 8)],
+    "strb r2, [r0]": [13, *(1, 7, 14, 7, 3)],
+    "mla r3, r12, r12, r1": [5 + 8, 8, *(8, 0, 8)],
+    "vmov s0, r2": [8, *(8, 8, 14)],
     "bx lr": [5],
+}
+
+# r0 points to the two shares of a secret, a random word, the secret, and two more random words.
+# The shares start in r1 and r2, and the random word in r3. Each line leaks by those effects alone.
+LOAD_SHARES = "ldr r1, [r0]; ldr r3, [r0, #8]; ldr r2, [r0, #4]; ldr r3, [r0, #8]"
+LEAKS = {
+    "nop": [],
+    "ldr r3, [r0, #12]": ["weight"],
+    "cmp r1, r3; cmp r2, r3": ["operand buses"],
+    "ldr r1, [r0, #4]": ["register"],
+    "mov r12, r1; cmp r3, r3; mov r3, r2": ["results"],
+    "str r1, [r0, #16]; ldr r3, [r0, #4]": ["memory bus"],
+    "ldr r1, [r0]; str r3, [r0, #16]; mov r3, r3; ldr r2, [r0, #4]": ["loads"],
+    "str r1, [r0, #16]; cmp r3, r3; ldr r3, [r0, #8]; str r2, [r0, #20]": ["stores"],
+    "str r2, [r0]": ["memory"],
+    # These two distances always add up to 32, so their sum would show nothing.
+    "mvns r3, r1; ldr r1, [r0, #4]": ["register", "results"],
 }
 
 # Each runs on r1 to r4 and the flags. r0 points to RAM.
@@ -43,6 +64,22 @@ def test_samples_are_weights_and_distances(assemble):
     with simulator.tracing(lambda first, rows: levels.extend(rows[:, 77])):
         simulator.call("f0", ARENA, 0xFF)
     assert levels == [x for samples in PROGRAM.values() for x in samples]
+
+
+def test_each_effect_is_found_apart_from_the_others(assemble):
+    simulator, found = Simulator(assemble(*([LOAD_SHARES, x, "bx lr"] for x in LEAKS))), {}
+    words = np.random.default_rng(0).integers(2**32, size=(LANES, 6), dtype=np.uint32)
+    words[: LANES // 2, 3] = 1
+    words[:, 0] = words[:, 1] ^ words[:, 3]
+    for number, code in enumerate(LEAKS):
+        notes, moments = np.zeros(64, NOTE), Moments(64)
+        simulator.reset()
+        simulator.write(ARENA, words.view(np.uint8))
+        with simulator.surveying(notes), simulator.tracing(partial(moments.add, traces=LANES)):
+            simulator.call(f"f{number}", ARENA)
+        found[code] = [EFFECTS[x] for x in notes["effect"][abs(moments.t()[0]) > THRESHOLD]]
+    assert found == LEAKS
+    assert {effect for effects in LEAKS.values() for effect in effects} == set(EFFECTS)
 
 
 def test_each_instruction_agrees_with_unicorn(assemble):
@@ -111,8 +148,8 @@ def welch(a, b):
 @pytest.mark.parametrize("kind", [np.uint8, np.float32])
 def test_t_of_both_orders(kind):
     """The second run has 21 traces: 11 fixed and 10 random."""
-    rows = np.random.default_rng(0).integers(0, 129, (2, 6, LANES)).astype(kind)
-    rows[:, 3], rows[:, 4], rows[:, 5] = 128, np.repeat([5, 4], 64), np.r_[[9] * 64, [0, 18] * 32]
+    rows = np.random.default_rng(0).integers(0, 65, (2, 6, LANES)).astype(kind)
+    rows[:, 3], rows[:, 4], rows[:, 5] = 64, np.repeat([5, 4], 64), np.r_[[9] * 64, [0, 18] * 32]
     moments, more = Moments(6), Moments(6)
     moments.add(0, rows[0, :2], LANES)
     moments.add(2, rows[0, 2:], LANES)
@@ -126,3 +163,19 @@ def test_t_of_both_orders(kind):
     assert first[3] == second[3] == second[4] == first[5] == 0
     assert 1000 < first[4] < np.inf
     assert second[5] < -1000
+
+
+@pytest.mark.parametrize("runs", [62, 63, 64, 200])
+@pytest.mark.parametrize("merges", [False, True])
+def test_the_sums_do_not_overflow(runs, merges):
+    """Levels of 0 and 64 have the largest powers. Floating-point rows are summed another way."""
+    rows = np.array(
+        [[0] * LANES, [64] * (LANES - 1) + [0], [0, 64] * 32 + [0] * 63 + [9]], np.uint8
+    )
+    narrow, wide = Moments(3), Moments(3)
+    for _ in range(runs):
+        wide.add(0, rows.astype(np.float32), LANES)
+        (part := Moments(3) if merges else narrow).add(0, rows, LANES)
+        if merges:
+            narrow.merge(part)
+    assert np.array_equal(narrow.t(), wide.t())

@@ -124,7 +124,7 @@ def test_command(tmp_path, capsys, options, status):
     assert main([*command, "--jobs", "1", "--plot", str(plot), *options]) == status
     summary = json.loads(capsys.readouterr().out)
     assert summary["passed"] == (status == 0) == (summary["highest_t_in_window"] <= 7)
-    assert sum(x["count"] for x in summary["bare_instructions"]) == 16
+    assert sum(x["count"] for x in summary["bare_instructions"]) == 2 * 16
     assert summary["second_order"]["highest_t"] > 3
     assert imread(plot).std() > 0
 

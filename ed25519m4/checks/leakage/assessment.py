@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ed25519m4.checks.leakage.excuses import Samples, Survey
 from ed25519m4.checks.leakage.moments import Moments, Values
+from ed25519m4.checks.leakage.power import EFFECTS
 from ed25519m4.checks.leakage.targets import Target
 from ed25519m4.image import Image
 from ed25519m4.image.lines import function_name, source_line
@@ -35,6 +36,7 @@ class Peak:
     line: str
     first: int
     last: int
+    effects: tuple[str, ...]  # those that leak
 
 
 @dataclass(frozen=True)
@@ -93,12 +95,10 @@ class Assessment:
         halves: tuple[Moments, Moments],
         interrupted: bool,
     ) -> None:
-        """Uses up the `halves`."""
         self.target, self.image, self.survey = target, image, survey
         first_half, second_half = (half.t() for half in halves)
-        halves[0].merge(halves[1])
-        self.traces, self.interrupted = halves[0].traces, interrupted
-        orders = zip(halves[0].t(), first_half, second_half, strict=True)
+        self.traces, self.interrupted = sum(half.traces for half in halves), interrupted
+        orders = zip(Moments.t(*halves), first_half, second_half, strict=True)
         self.first_order, self.second_order = (TTest(*t, survey.bare.tolist()) for t in orders)
         self.t, self.highest = self.first_order.t, self.first_order.highest
         self.passed = not len(self.first_order.leaks)
@@ -125,7 +125,8 @@ class Assessment:
             top = samples[int(abs(test.t[samples]).argmax())]
             line = source_line(self.image, int(self.survey.addresses[top]))
             height = round(float(abs(test.t[top])), 1)
-            peaks.append(Peak(stack, len(samples), height, line, samples[0], samples[-1]))
+            effects = tuple(EFFECTS[x] for x in np.unique(self.survey.effects[samples]))
+            peaks.append(Peak(stack, len(samples), height, line, samples[0], samples[-1], effects))
         return peaks
 
     @property

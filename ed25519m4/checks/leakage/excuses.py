@@ -7,11 +7,14 @@ h are replaced so that x and y are the same in every trace. Whatever depends on 
 alone is then alike in both sets, and no sample has to be left out for it.
 
 The caller's bare bytes. A seed or an X25519 secret arrives bare, and a shared secret leaves bare.
-These samples are left out, and no others of the same or a neighbouring instruction:
+These loads, stores and writes cannot help showing them:
 
 - the first two loads of each byte of the secret (a call that guards against faults reads it twice);
 - the last store to each byte of the shared secret, the write of the register that it stores, and
   the first load of that byte afterwards (which checks the store).
+
+Of each, the word's weight is left out, and so is its distance from what it replaces, and from a
+store's index on the operand bus. Its distances from other results, loads and stores still count.
 """
 
 from collections.abc import Iterable
@@ -62,9 +65,10 @@ def run_with_public_key(bench: Bench, calls: Iterable[Call], public_key: Point) 
 
 @dataclass(frozen=True)
 class Survey:
-    """The instruction behind each sample, and the samples that have the caller's bare bytes."""
+    """Each sample's instruction and effect, and the samples that have the caller's bare bytes."""
 
     addresses: NDArray[np.uint32]
+    effects: NDArray[np.uint8]  # as indices of EFFECTS
     taking_in: Samples
     handing_back: Samples
 
@@ -74,7 +78,7 @@ class Survey:
 
 
 def _accesses(notes: NDArray[np.void], buffer: range) -> list[Samples]:
-    """For each byte, the samples that load or store it."""
+    """For each byte, the samples of the weight of each load or store of it."""
     first, last = notes["location"], notes["location"] + notes["width"]
     near = np.flatnonzero((first < buffer.stop) & (last > buffer.start))
     return [near[(first[near] <= at) & (at < last[near])] for at in buffer]
@@ -99,6 +103,16 @@ def _handing_back(notes: NDArray[np.void], shared: range) -> Samples:
     return np.array(sorted(found), np.intp)
 
 
+def _excused(notes: NDArray[np.void], weights: Samples) -> Samples:
+    """The samples to leave out, of the steps whose weights these are. power.c takes them first."""
+    found = (
+        weight + offset
+        for weight in weights
+        for offset in range(3 if notes["kind"][weight] == library.STORE else 2)
+    )
+    return np.fromiter(found, np.intp)
+
+
 def survey(bench: Bench, calls: Iterable[Call], buffers: Buffers, length: int) -> Survey:
     """Runs the calls, whose trace has `length` samples, and watches their loads and stores."""
     notes = np.zeros(length, NOTE)
@@ -107,4 +121,6 @@ def survey(bench: Bench, calls: Iterable[Call], buffers: Buffers, length: int) -
         bench.run(calls)
     secret, shared = bench.places["secret"], bench.places["shared"]
     bare = _taking_in(notes, secret), _handing_back(notes, shared)
-    return Survey(notes["instruction"].copy(), *bare)
+    return Survey(
+        notes["instruction"].copy(), notes["effect"].copy(), *(_excused(notes, x) for x in bare)
+    )

@@ -1,5 +1,6 @@
 """The running sums of a fixed and a random set of traces, and Welch's t-test between the two."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -7,26 +8,46 @@ from numpy.typing import NDArray
 
 from ed25519m4.checks.leakage.power import LANES, ffi, library
 
-Values = NDArray[np.float64]
+Values = NDArray[np.float32]
+
+# The most traces whose fourth powers are sure to fit 32 bits, with room for uneven sets.
+_MOST_NARROW_TRACES = 2 * 2**32 // library.CENTRE**4 - LANES
+
+
+def _widened(sums: NDArray[Any]) -> NDArray[np.float64]:
+    """In 32 bits, the sum of the fourth powers has no sign."""
+    if sums.dtype == np.float64:
+        return sums
+    wide = sums.astype(np.float64)
+    wide[..., 3] = sums[..., 3].view(np.uint32)
+    return wide
 
 
 class Moments:
-    """The sums of the first four powers of each sample, for both sets."""
+    """The sums of the first four powers of each sample, for both sets.
+
+    They have 32 bits for as long as those are enough. That halves the memory, and the time.
+    """
 
     def __init__(self, length: int) -> None:
         self.counts = np.zeros(2, np.int64)
-        self._sums = np.zeros((length, 2, 4))
+        self._sums: NDArray[Any] = np.zeros((length, 2, 4), np.int32)
+
+    def _make_room(self, traces: int, are_whole_numbers: bool) -> None:
+        if self.traces + traces > _MOST_NARROW_TRACES or not are_whole_numbers:
+            self._sums = _widened(self._sums)
 
     def add(self, first: int, rows: NDArray[Any], traces: int) -> None:
         """Adds rows of LANES levels, from sample `first` on. The lower half of a row is the fixed
         set and the upper half the random one. Half of the `traces` are at the start of each."""
         used = (traces + 1) // 2, traces // 2
-        sums = self._sums[first : first + len(rows)]
         if first == 0:
+            self._make_room(traces, rows.dtype == np.uint8)
             self.counts += used
-        if rows.dtype == np.uint8:
+        sums = self._sums[first : first + len(rows)]
+        if sums.dtype == np.int32:
             levels = ffi.from_buffer("uint8_t[]", rows)
-            library.power_accumulate(ffi.from_buffer("double[]", sums), levels, len(sums), used)
+            library.power_accumulate(ffi.from_buffer("uint32_t[]", sums), levels, len(sums), used)
             return
         for side, count in enumerate(used):
             x = rows[:, side * LANES // 2 :][:, :count].astype(np.float64) - library.CENTRE
@@ -39,28 +60,38 @@ class Moments:
         return int(self.counts.sum())
 
     def merge(self, other: "Moments") -> None:
+        """Uses up the other."""
+        if not self.traces:
+            self.counts, self._sums = other.counts, other._sums
+            return
+        self._make_room(other.traces, other._sums.dtype == np.int32)
+        sums = other._sums if self._sums.dtype == np.int32 else _widened(other._sums)
         # Ctrl-C takes effect after the slow addition, so with that last it finds both done.
         self.counts += other.counts
-        self._sums += other._sums
+        self._sums += sums
 
-    def t(self) -> tuple[Values, Values]:
+    def t(self, *others: "Moments") -> tuple[Values, Values]:
         """Each sample's t for the sets' means (first order), and their variances (second order).
 
-        Where neither set varies, t is 0 if they agree, and else huge. With no traces it is 0.
+        The traces of the others count too. Where neither set varies, t is 0 if they agree, and else
+        huge. With no traces it is 0.
         """
-        orders = np.zeros((2, len(self._sums)))
-        if not self.traces:
+        orders, parts = np.zeros((2, len(self._sums)), np.float32), (self, *others)
+        counts = np.sum([part.counts for part in parts], 0)[:, None]
+        if not counts.any():
             return orders[0], orders[1]
-        for at in range(0, len(self._sums), 1 << 13):  # in pieces that fit the host's cache
-            piece = slice(at, at + (1 << 13))
-            m1, m2, m3, m4 = np.ascontiguousarray(self._sums[piece].T) / self.counts[:, None]
+        for at in range(0, len(self._sums), 1 << 12):  # in pieces that fit the host's cache
+            piece = slice(at, at + (1 << 12))
+            sums = reduce(np.add, (_widened(part._sums[piece]) for part in parts))
+            m1, m2, m3, m4 = np.ascontiguousarray(sums.T) / counts
             variance = m2 - m1 * m1
             fourth = m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))
-            orders[0, piece] = self._welch(m1, variance, 1e-12)
+            orders[0, piece] = _welch(m1, variance, counts, 1e-12)
             # Rounding in the fourth powers is larger, and must not pass for a difference.
-            orders[1, piece] = self._welch(variance, fourth - variance * variance, 1e-9)
+            orders[1, piece] = _welch(variance, fourth - variance * variance, counts, 1e-9)
         return orders[0], orders[1]
 
-    def _welch(self, means: Values, variances: Values, least: float) -> Any:
-        spread = (variances / np.maximum(self.counts[:, None] - 1, 1)).sum(0)
-        return (means[0] - means[1]) / np.sqrt(np.maximum(spread, least))
+
+def _welch(means: NDArray[Any], variances: NDArray[Any], counts: NDArray[Any], least: float) -> Any:
+    spread = (variances / np.maximum(counts - 1, 1)).sum(0)
+    return (means[0] - means[1]) / np.sqrt(np.maximum(spread, least))

@@ -6,16 +6,16 @@ from io import BytesIO
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 from ed25519m4.checks.leakage.assessment import THRESHOLD, Assessment
+from ed25519m4.checks.leakage.moments import Values
 from ed25519m4.outputs import PLOT_METADATA
 
 _COLUMNS = 700
 _JUDGED, _BARE, _LIMIT = "#1f5fa8", "#a0a0a0", "#c62828"
 
 
-def _draw_range(axes: Axes, t: NDArray[np.float64], color: str, label: str) -> None:
+def _draw_range(axes: Axes, t: Values, color: str, label: str) -> None:
     """A bar from the lowest to the highest value in each column, so that no peak is lost."""
     starts = np.arange(0, len(t), -(-len(t) // _COLUMNS))
     lowest, highest = np.minimum.reduceat(t, starts), np.maximum.reduceat(t, starts)

@@ -2,6 +2,9 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
 
 /* Every loop over the lanes is meant for the vectorizer. No lane depends on another. */
 #if defined(__clang__)
@@ -26,51 +29,60 @@ INLINE uint32_t weight(uint32_t bits, bool has_instruction) {
     return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
 }
 
-/* A term is the bits in which two words differ. Against `zeros` that is a word's own weight. */
-struct term {
-    const uint32_t *before, *after;
-};
+/* Notes the samples that a step is about to take. */
+INLINE void note(struct core *core, enum kind kind, const uint8_t *effects, uint8_t count) {
+    for (uint8_t n = 0; n < count && core->samples + n < core->note_count; n++) {
+        struct note *note = &core->notes[core->samples + n];
+        note->instruction = core->pc;
+        note->effect = effects[n];
+        note->kind = (uint8_t)kind;
+    }
+}
+#define NOTE(kind, ...)                                                                            \
+    note(core, kind, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
-/* Takes a sample of the first `count` terms. */
-INLINE void sample(struct core *core, enum kind kind, const struct term *terms, int count,
-                   bool popcount) {
+/* The levels of the next sample. */
+INLINE uint8_t *next_row(struct core *core) {
     const uint32_t number = core->samples++;
-    if (number < core->note_count) {
-        core->notes[number].instruction = core->pc;
-        core->notes[number].kind = kind;
-    }
-    if (core->rows) {
-        uint8_t *row = core->rows + (size_t)(number - core->first_row) * LANES;
-        EACH_LANE {
-            uint32_t level = 0;
-            for (int t = 0; t < count; t++) {
-                level += weight(terms[t].before[i] ^ terms[t].after[i], popcount);
-            }
-            row[i] = (uint8_t)level;
-        }
+    return core->rows + (size_t)(number - core->first_row) * LANES;
+}
+
+/* Samples the bits in which two words differ. Against `zeros` that is a word's own weight. */
+INLINE void sample(struct core *core, const uint32_t *before, const uint32_t *after,
+                   bool popcount) {
+    uint8_t *row = next_row(core);
+    EACH_LANE row[i] = (uint8_t)weight(before[i] ^ after[i], popcount);
+}
+
+/* Gives a register, a bus or a latch its next word, and samples the change. */
+INLINE void drive(struct core *core, uint32_t *held, const uint32_t *word, bool popcount) {
+    uint8_t *row = next_row(core);
+    EACH_LANE {
+        row[i] = (uint8_t)weight(held[i] ^ word[i], popcount);
+        held[i] = word[i];
     }
 }
 
-INLINE void copy(uint32_t *to, const uint32_t *from) {
-    EACH_LANE to[i] = from[i];
+/* One sample serves the two buses from `first` on. */
+INLINE void drive_operand_buses(struct core *core, int first, uint8_t a, uint8_t b, bool popcount) {
+    uint32_t *a_bus = core->operand_buses[first], *b_bus = core->operand_buses[first + 1];
+    const uint32_t *a_word = a ? core->slots[a] : a_bus, *b_word = b ? core->slots[b] : b_bus;
+    NOTE(OPERANDS, OPERAND_BUSES);
+    uint8_t *row = next_row(core);
+    EACH_LANE {
+        const uint32_t x = a_word[i], y = b_word[i];
+        row[i] = (uint8_t)(weight(a_bus[i] ^ x, popcount) + weight(b_bus[i] ^ y, popcount));
+        a_bus[i] = x;
+        b_bus[i] = y;
+    }
 }
 
-INLINE void drive_operand_buses(struct core *core, struct step step, bool popcount) {
-    const uint8_t slots[TERMS] = {step.a, step.b, step.c, step.d};
-    struct term terms[TERMS];
-    for (int t = 0; t < TERMS; t++) {
-        terms[t] = (struct term){slots[t] ? core->operand_buses[t] : zeros, core->slots[slots[t]]};
-    }
-    if (step.c) {
-        sample(core, OPERANDS, terms, 4, popcount);
-    } else {
-        sample(core, OPERANDS, terms, 2, popcount);
-    }
-    for (int t = 0; t < TERMS; t++) {
-        if (slots[t]) {
-            copy(core->operand_buses[t], core->slots[slots[t]]);
-        }
-    }
+/* Samples WEIGHT, REGISTER and RESULTS. */
+INLINE void write_register(struct core *core, uint8_t slot, const uint32_t *word, bool popcount) {
+    core->written_at[slot] = core->samples;
+    sample(core, zeros, word, popcount);
+    drive(core, core->slots[slot], word, popcount);
+    drive(core, core->last_result, word, popcount);
 }
 
 /* ---- Memory ---- */
@@ -110,7 +122,7 @@ INLINE bool access(struct core *core, struct address address, uint32_t offset, u
     }
     if (core->samples < core->note_count) {
         core->notes[core->samples].location = first;
-        core->notes[core->samples].width = width;
+        core->notes[core->samples].width = (uint16_t)width;
     }
     if (address.is_shared && first % 4 + width <= 4) {
         const uint32_t index = (first - region->start) / 4, shift = 8 * (first % 4);
@@ -149,23 +161,21 @@ INLINE bool access(struct core *core, struct address address, uint32_t offset, u
 }
 
 INLINE bool load(struct core *core, struct step step, struct address address, bool popcount) {
-    uint32_t data[LANES], value[LANES], *to = core->slots[step.to];
+    uint32_t data[LANES], value[LANES];
     if (!access(core, address, step.value, step.c, data, NULL)) {
         return false;
     }
     const uint32_t sign = (uint32_t)step.d << (8 * step.c - 1);
     EACH_LANE value[i] = (data[i] ^ sign) - sign;
-    const struct term terms[] = {
-        {zeros, value}, {to, value}, {zeros, data}, {core->data_bus, data}};
-    core->written_at[step.to] = core->samples;
-    sample(core, LOAD, terms, 4, popcount);
-    copy(to, value);
-    copy(core->data_bus, data);
+    NOTE(LOAD, WEIGHT, REGISTER, RESULTS, MEMORY_BUS, LOADS);
+    write_register(core, step.to, value, popcount);
+    drive(core, core->memory_bus, data, popcount);
+    drive(core, core->last_loaded, data, popcount);
     return true;
 }
 
 INLINE bool store(struct core *core, struct step step, struct address address, bool popcount) {
-    uint32_t data[LANES], old[LANES], *second_bus = core->operand_buses[1];
+    uint32_t data[LANES], old[LANES];
     const uint32_t *from = core->slots[step.b];
     EACH_LANE data[i] = from[i] & low_bytes(step.c);
     if (!access(core, address, step.value, step.c, old, data)) {
@@ -174,11 +184,12 @@ INLINE bool store(struct core *core, struct step step, struct address address, b
     if (core->samples < core->note_count) {
         core->notes[core->samples].source = core->written_at[step.b];
     }
-    const struct term terms[] = {
-        {zeros, data}, {core->data_bus, data}, {old, data}, {second_bus, from}};
-    sample(core, STORE, terms, 4, popcount);
-    copy(second_bus, from);
-    copy(core->data_bus, data);
+    NOTE(STORE, WEIGHT, MEMORY, OPERAND_BUSES, MEMORY_BUS, STORES);
+    sample(core, zeros, data, popcount);
+    sample(core, old, data, popcount);
+    drive(core, core->operand_buses[1], from, popcount);
+    drive(core, core->memory_bus, data, popcount);
+    drive(core, core->last_stored, data, popcount);
     return true;
 }
 
@@ -223,15 +234,15 @@ INLINE enum stop run_instruction(struct core *core, const struct step *steps, bo
             break;
         }
         case OPERANDS:
-            drive_operand_buses(core, step, popcount);
+            drive_operand_buses(core, 0, step.a, step.b, popcount);
+            if (step.c) {
+                drive_operand_buses(core, 2, step.c, step.d, popcount);
+            }
             break;
-        case WRITE: {
-            const struct term terms[] = {{zeros, a}, {to, a}};
-            core->written_at[step.to] = core->samples;
-            sample(core, WRITE, terms, 2, popcount);
-            copy(to, a);
+        case WRITE:
+            NOTE(WRITE, WEIGHT, REGISTER, RESULTS);
+            write_register(core, step.to, a, popcount);
             break;
-        }
         case ADDRESS:
             address = (struct address){a, all_equal(a)};
             break;
@@ -281,24 +292,19 @@ INLINE enum stop run(struct core *core, bool popcount) {
     return AT_BREAK;
 }
 
-/* |level - CENTRE| is at most 2^6, so a square fits 16 bits, and a sum of fourth powers 31. */
-INLINE void accumulate(double *sums, const uint8_t *rows, uint32_t count, const uint32_t used[2]) {
-    int16_t counts[LANES];
-    EACH_LANE counts[i] = (int16_t)(i % (LANES / 2) < used[i / (LANES / 2)] ? -1 : 0);
-    for (size_t half = 0; half < 2 * (size_t)count; half++, sums += 4, rows += LANES / 2) {
-        const int16_t *counted = counts + half % 2 * (LANES / 2);
-        int32_t first = 0, second = 0, third = 0, fourth = 0;
+/* |level - CENTRE| is at most 2^5, so a square fits 16 bits. `counted` is -1 for each lane that
+ * counts, and 0 for the others. */
+static void accumulate(uint32_t *restrict sums, const uint8_t *rows, size_t count,
+                       const int16_t *counted) {
+    for (size_t half = 0; half < 2 * count; half++, sums += 4, rows += LANES / 2) {
         for (size_t i = 0; i < LANES / 2; i++) {
-            const int16_t x = (int16_t)((rows[i] - CENTRE) & counted[i]), square = (int16_t)(x * x);
-            first -= x * counted[i];
-            second += x * x;
-            third += square * x;
-            fourth += square * square;
+            const int16_t x = (int16_t)((rows[i] - CENTRE) & counted[half % 2 * (LANES / 2) + i]);
+            const int16_t square = (int16_t)(x * x);
+            sums[0] += (uint32_t)x;
+            sums[1] += (uint32_t)square;
+            sums[2] += (uint32_t)(square * x);
+            sums[3] += (uint32_t)(square * square);
         }
-        sums[0] += first;
-        sums[1] += second;
-        sums[2] += third;
-        sums[3] += fourth;
     }
 }
 
@@ -327,15 +333,71 @@ enum stop power_run(struct core *core) {
     return HAS_AVX512 ? run_avx512(core) : HAS_AVX2 ? run_avx2(core) : run(core, false);
 }
 
-AVX2 static void accumulate_avx2(double *sums, const uint8_t *rows, uint32_t count,
-                                 const uint32_t used[2]) {
-    accumulate(sums, rows, count, used);
+#if defined(__x86_64__)
+/* The same, for vectors of that many bits. A compiler would add up each of a row's eight vectors
+ * alone, which takes most of the time. Here two rounds of interleaving leave a part of all four
+ * sums in every 128 bits of one vector. */
+#define VECTOR(bits, operation, ...) _mm##bits##_##operation(__VA_ARGS__)
+#define JOINED(bits, width, a, b)                                                                  \
+    VECTOR(bits, add_epi32, VECTOR(bits, unpacklo_epi##width, a, b),                               \
+           VECTOR(bits, unpackhi_epi##width, a, b))
+#define ACCUMULATE(target, name, bits, load_bytes, add_up)                                         \
+    target static void name(uint32_t *sums, const uint8_t *rows, size_t count,                     \
+                            const int16_t *counted) {                                              \
+        typedef __m##bits##i vector;                                                               \
+        const vector centre = VECTOR(bits, set1_epi16, CENTRE);                                    \
+        const vector ones = VECTOR(bits, set1_epi16, 1);                                           \
+        vector masks[LANES * 16 / bits];                                                           \
+        __builtin_memcpy(masks, counted, sizeof masks);                                            \
+        for (; count--; rows += LANES) {                                                           \
+            for (size_t set = 0; set < 2; set++, sums += 4) {                                      \
+                vector first = {0}, second = {0}, third = {0}, fourth = {0};                       \
+                for (size_t n = 0; n < LANES * 8 / bits; n++) {                                    \
+                    const size_t i = set * LANES / 2 + n * bits / 16;                              \
+                    vector x = VECTOR(bits, cvtepu8_epi16, load_bytes((const void *)(rows + i)));  \
+                    x = VECTOR(bits, sub_epi16, x, centre) & masks[i * 16 / bits];                 \
+                    const vector square = VECTOR(bits, mullo_epi16, x, x);                         \
+                    first = VECTOR(bits, add_epi16, first, x);                                     \
+                    second = VECTOR(bits, add_epi16, second, square);                              \
+                    third = VECTOR(bits, add_epi32, third, VECTOR(bits, madd_epi16, square, x));   \
+                    fourth =                                                                       \
+                        VECTOR(bits, add_epi32, fourth, VECTOR(bits, madd_epi16, square, square)); \
+                }                                                                                  \
+                first = VECTOR(bits, madd_epi16, first, ones);                                     \
+                second = VECTOR(bits, madd_epi16, second, ones);                                   \
+                const vector low = JOINED(bits, 32, first, second);                                \
+                const vector high = JOINED(bits, 32, third, fourth);                               \
+                add_up(sums, JOINED(bits, 64, low, high));                                         \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+AVX2 INLINE void add_up_256(uint32_t *sums, __m256i parts) {
+    const __m128i sum =
+        _mm_add_epi32(_mm256_castsi256_si128(parts), _mm256_extracti128_si256(parts, 1));
+    _mm_storeu_si128((void *)sums, _mm_add_epi32(_mm_loadu_si128((void *)sums), sum));
 }
 
-void power_accumulate(double *sums, const uint8_t *rows, uint32_t count, const uint32_t used[2]) {
-    if (HAS_AVX2) {
-        accumulate_avx2(sums, rows, count, used);
+AVX512 INLINE void add_up_512(uint32_t *sums, __m512i parts) {
+    add_up_256(
+        sums, _mm256_add_epi32(_mm512_castsi512_si256(parts), _mm512_extracti64x4_epi64(parts, 1)));
+}
+
+ACCUMULATE(AVX2, accumulate_avx2, 256, _mm_loadu_si128, add_up_256)
+ACCUMULATE(AVX512, accumulate_avx512, 512, _mm256_loadu_si256, add_up_512)
+#else
+#define accumulate_avx2 accumulate
+#define accumulate_avx512 accumulate
+#endif
+
+void power_accumulate(uint32_t *sums, const uint8_t *rows, uint32_t count, const uint32_t used[2]) {
+    int16_t counted[LANES];
+    EACH_LANE counted[i] = (int16_t)(i % (LANES / 2) < used[i / (LANES / 2)] ? -1 : 0);
+    if (HAS_AVX512) {
+        accumulate_avx512(sums, rows, count, counted);
+    } else if (HAS_AVX2) {
+        accumulate_avx2(sums, rows, count, counted);
     } else {
-        accumulate(sums, rows, count, used);
+        accumulate(sums, rows, count, counted);
     }
 }

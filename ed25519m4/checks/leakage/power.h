@@ -8,7 +8,7 @@
 
 #define LANES 128
 #define SLOTS 128 /* the registers, the flags, and scratch space for one instruction */
-#define TERMS 4   /* a sample is the number of ones in up to this many words */
+#define BUSES 4   /* for operands */
 
 /* Below, a, b, c, d and `to` stand for the slots that a step names. Slot 0 holds 0. */
 enum kind {
@@ -30,7 +30,7 @@ enum kind {
     WIDE_PRODUCT, /* ab + c + d, whose high word goes to the slot after `to` */
     DIVIDE,
 
-    /* These take a sample each. */
+    /* These take samples. */
     OPERANDS, /* a, b, c and d go on the four operand buses; for slot 0, a bus keeps its value */
     WRITE,    /* the register `to` becomes a */
     LOAD,     /* `to` becomes the c bytes at the address + value, with their sign if d is 1 */
@@ -53,20 +53,25 @@ struct region {
     uint32_t *words;
 };
 
-/* Where a sample comes from. */
+/* What a sample shows. power.py describes each, in this order. */
+enum effect { WEIGHT, OPERAND_BUSES, REGISTER, RESULTS, MEMORY_BUS, LOADS, STORES, MEMORY };
+
+/* Where a sample comes from. Of a step's samples, only that of the weight has the last three. */
 struct note {
     uint32_t instruction; /* its address */
-    uint32_t kind;
-    uint32_t location, width; /* of a load or a store */
-    uint32_t source;          /* for a store, the sample that wrote its register */
+    uint8_t effect, kind;
+    uint16_t width; /* of a load or a store */
+    uint32_t location;
+    uint32_t source; /* for a store, the sample of the weight that was written to its register */
 };
 
 enum stop { AT_BREAK, ROWS_FULL, UNTRANSLATED, LANES_DISAGREE, BAD_ACCESS };
 
 struct core {
     uint32_t slots[SLOTS][LANES];
-    uint32_t operand_buses[TERMS][LANES], data_bus[LANES];
-    uint32_t written_at[SLOTS]; /* the sample of each register's last write */
+    uint32_t operand_buses[BUSES][LANES], memory_bus[LANES];
+    uint32_t last_result[LANES], last_loaded[LANES], last_stored[LANES];
+    uint32_t written_at[SLOTS]; /* the first sample of each register's last write */
     uint32_t pc, break_at;
 
     const struct region *regions; /* a size of 0 ends the list */
@@ -76,7 +81,7 @@ struct core {
 
     uint32_t samples;             /* so far */
     uint32_t first_row, last_row; /* it stops at the first instruction after sample last_row */
-    uint8_t *rows;                /* if not null, gets LANES levels for each sample */
+    uint8_t *rows;                /* gets LANES levels for each sample */
     struct note *notes;           /* gets a note for each of the first note_count samples */
     uint32_t note_count;
 };
@@ -86,6 +91,6 @@ enum stop power_run(struct core *core);
 
 /* Adds the first four powers of (level - CENTRE) to sums[row][set][power - 1], for each row. The
  * lower half of the lanes is set 0 and the upper half set 1, and only the first `used` of each
- * count. A level is at most 32 TERMS. */
-#define CENTRE 64
-void power_accumulate(double *sums, const uint8_t *rows, uint32_t count, const uint32_t used[2]);
+ * count. A level is at most 2 CENTRE. The sums are mod 2^32. */
+#define CENTRE 32
+void power_accumulate(uint32_t *sums, const uint8_t *rows, uint32_t count, const uint32_t used[2]);

@@ -1,15 +1,18 @@
 """Simulated power traces of calls on a built image, LANES of them at a time.
 
-Each instruction gives a sample for its operands, and one for each register that it writes or
-stores. A sample counts ones: in a word (its weight), or in the XOR of two words (their distance).
+A sample counts ones: in a word (its weight), or in the XOR of two words (their distance). Each
+effect has samples of its own, because in a sum one could hide another.
 
-| Sample   | The sum of                                                                          |
-|----------|-------------------------------------------------------------------------------------|
-| Operands | The distance on each operand bus from the last operand there                        |
-| Write    | The new value's weight, and its distance from the register's old value              |
-| Load     | The same, and the data's weight and its distance from the last data on the bus      |
-| Store    | The data's weight and its distances from the last data on the bus and from the word |
-|          | that it overwrites, and the register's distance on the second operand bus           |
+| Effect        | The sample                                                                     |
+|---------------|--------------------------------------------------------------------------------|
+| weight        | The weight of a word that is written to a register or stored                   |
+| operand buses | On two operand buses together, the distance from the last operand on each      |
+| register      | The distance of a register's new value from its old one                        |
+| results       | Its distance from the last value that was written to any register              |
+| memory bus    | The distance of loaded or stored data from the last data of either kind        |
+| loads         | The distance of loaded data from the last that was loaded                      |
+| stores        | The distance of stored data from the last that was stored                      |
+| memory        | The distance of stored data from what it overwrites                            |
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -32,14 +35,29 @@ from ed25519m4.image.lines import source_line
 ffi, library = load_hooks(Path(__file__).with_name("power.c"))
 
 LANES: int = library.LANES
-# A `struct note` of power.h.
-NOTE = np.dtype([(x, np.uint32) for x in ("instruction", "kind", "location", "width", "source")])
+# `enum effect` and `struct note` of power.h.
+EFFECTS = (
+    "weight",
+    "operand buses",
+    "register",
+    "results",
+    "memory bus",
+    "loads",
+    "stores",
+    "memory",
+)
+NOTE = np.dtype(
+    {
+        "names": ["instruction", "effect", "kind", "width", "location", "source"],
+        "formats": ["u4", "u1", "u1", "u2", "u4", "u4"],
+    }
+)
 
 _ARENA_BYTES = 1 << 12
 _MOST_STEPS = 1 << 22
-_ROWS = 2048  # at a time, so that they stay in the host's cache
-_MOST_ROWS_OF_AN_INSTRUCTION = 40
-_MOST_SAMPLES = 1 << 27
+_ROWS = 4096  # at a time, so that they stay in the host's cache
+_MOST_ROWS_OF_AN_INSTRUCTION = 1 + 32 * 5 + 3
+_MOST_SAMPLES = 1 << 28
 
 Bytes = NDArray[np.uint8]
 # Is given the number of a sample, and the levels of that one and some more: a row for each.
@@ -55,7 +73,7 @@ class Simulator:
         self._code = CodeMap(ffi, self._memory)
         self._first_steps = np.zeros(self._code.halfwords + 1, np.uint32)
         self._steps, self._step_count = ffi.new("struct step[]", _MOST_STEPS), 1
-        self._rows = np.zeros((_ROWS + _MOST_ROWS_OF_AN_INSTRUCTION, LANES), np.uint8)
+        self._rows = _aligned((_ROWS + _MOST_ROWS_OF_AN_INSTRUCTION, LANES // 4)).view(np.uint8)
         self._sink: Sink | None = None
         # Aligned, so that no vector crosses a line of the host's cache.
         self._state = _aligned((ffi.sizeof("struct core") // 4,))
@@ -86,6 +104,7 @@ class Simulator:
             [(at, 4 * len(x), x.ndim - 1, _pointer("uint32_t", x)) for at, x in regions] + [()],
         )
         self._core.regions, self._core.steps = self._regions, self._steps
+        self._core.rows = _pointer("uint8_t", self._rows)
         self._core.code = self._code.struct
         self._core.first_steps = _pointer("uint32_t", self._first_steps)
 
@@ -121,13 +140,11 @@ class Simulator:
     @contextmanager
     def tracing(self, sink: Sink) -> Iterator[None]:
         """The calls within the block make one trace in each lane."""
-        core = self._core
-        core.rows = _pointer("uint8_t", self._rows)
-        core.samples, self._sink = 0, sink
+        self._core.samples, self._sink = 0, sink
         try:
             yield
         finally:
-            core.rows, self._sink = ffi.NULL, None
+            self._sink = None
 
     @contextmanager
     def surveying(self, notes: NDArray[np.void]) -> Iterator[None]:

@@ -32,7 +32,7 @@ def _table(peaks: list[Peak]) -> Iterator[str]:
         yield f"{'|t|':>9} {'samples':>8}  function"
     for peak in peaks:
         path = " > ".join(peak.stack[1:] or peak.stack)
-        yield f"{peak.t:9.1f} {peak.count:8,}  {path} ({peak.line})"
+        yield f"{peak.t:9.1f} {peak.count:8,}  {path} ({peak.line}): {', '.join(peak.effects)}"
 
 
 def summary(campaign: Campaign, result: Assessment) -> dict[str, Any]:
