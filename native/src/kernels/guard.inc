@@ -172,17 +172,19 @@
  * The power drawn shows the xor of two values in a row in a register or on a bus. So a bare word's
  * neighbours there must be random: its xor with a constant would show it. And two shares must not
  * be neighbours, as their xor is the secret. r7 is another word of the mask, which serves as that
- * neighbour. `ands` puts it on both operand buses, and on the bus for results. */
+ * neighbour. `ands` puts it on both operand buses, and on the bus for results. It masks neither
+ * this word nor the one before it. */
 .macro APPLY_MASK out, in
     LOOP
     EM4_LOAD r4, [r6, r2]
-    movs    r7, #EM4_UNIT
+    movs    r7, #2 * EM4_UNIT
     eors    r7, r2
     EM4_LOAD r7, [r6, r7]
     EM4_LOAD r3, [\in, r2]
     ands    r7, r7
     eors    r3, r4
     ands    r7, r7
+    EM4_STORE r7, [\out, r2]            /* the core also keeps the last word that it stored */
     EM4_STORE r3, [\out, r2]
     ands    r7, r7
     END_LOOP
