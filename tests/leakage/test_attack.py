@@ -25,8 +25,7 @@ def test_protected_signing_does_not(capsys):
 
 
 def test_protected_signing_would_without_its_hedge(capsys, planted):
-    source, _ = planted(
-        "src/protocol/signer.c", "domain, hedge);", "domain, hedge ? NULL : hedge);"
-    )
+    reading = "int status = read_key(signing, key, hedge);"
+    source, _ = planted("src/protocol/signing.c", reading, f"hedge = NULL; {reading}")
     status, found = attack(capsys, "sign_protected", "--source", str(source))
     assert (status, found["right_bytes"]) == (1, 32)

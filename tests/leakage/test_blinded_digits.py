@@ -14,8 +14,8 @@ RANDOM = Random(0)
 ENTROPIES = [bytes(128), b"\xff" * 128, *(RANDOM.randbytes(128) for _ in range(8))]
 
 
-@pytest.mark.parametrize("defines", [(), ("ED25519M4_PORTABLE",)])
-def test_digits_of_the_nonce(defines):
+@pytest.mark.parametrize(("defines", "multiplications"), [((), 1), (("ED25519M4_PORTABLE",), 2)])
+def test_digits_of_the_nonce(defines, multiplications):
     backend, key = UnicornBackend(Build(defines=defines)), ed25519.keygen(bytes(32))
     engine, kernel = backend.machine.engine, backend.image.symbols["em4_point_comb_protected"] - 1
     digits = []
@@ -28,4 +28,5 @@ def test_digits_of_the_nonce(defines):
     pair = keypair.pack(key)
     for entropy in ENTROPIES:
         assert backend.call("ed25519m4_sign_protected", bytearray(64), pair, None, 0, entropy) == 0
-    assert digits == [protected.trace_sign(key, b"", x).commitment.blinded for x in ENTROPIES]
+    expected = [protected.trace_sign(key, b"", x).commitment.blinded for x in ENTROPIES]
+    assert digits == [x for x in expected for _ in range(multiplications)]

@@ -33,20 +33,8 @@ BUILDS = [
 FEWER_CALLS = dict.fromkeys(
     ["cortex-m0", "cortex-m23"], ("ed25519m4_keygen_protected", "ed25519m4_sha512")
 )
-# Calls that leave a word or two above their wipe in these builds. The last test keeps track.
-KNOWN = {
-    "default m4 clang s": ["ed25519m4_sign_protected"],
-    "small m3 clang z": ["ed25519m4_sign_protected"],
-    "paper m4 gcc 0 ED25519M4_LADDER": ["ed25519m4_import_expanded"],
-    "cacheless m7 clang 3": ["ed25519m4_sign_protected", "ed25519m4_sign_final"],
-}
 if "ED25519M4_EVERY_BUILD" in os.environ:
     BUILDS += map(" ".join, product(PROFILES, ["m4"], COMPILERS, OPTIMIZATIONS))
-
-
-def build_of(description):
-    name, core, compiler, level, *defines = description.split()
-    return Build(PROFILES[name], None, compiler, level, f"cortex-{core}", tuple(defines))
 
 
 def test_the_builds_have_each_core_compiler_level_and_profile():
@@ -56,19 +44,12 @@ def test_the_builds_have_each_core_compiler_level_and_profile():
 
 @pytest.mark.parametrize("description", dict.fromkeys(BUILDS))
 def test_build(description):
-    build = build_of(description)
-    calls = [
-        x for x in FEWER_CALLS.get(build.cpu, SECRET_CALLS) if x not in KNOWN.get(description, ())
-    ]
+    name, core, compiler, level, *defines = description.split()
+    build = Build(PROFILES[name], None, compiler, level, f"cortex-{core}", tuple(defines))
+    calls = FEWER_CALLS.get(build.cpu, SECRET_CALLS)
     verdicts = assert_no_leak(UnicornBackend(build), calls)
     multiplies = "keygen|import|_public|_sign(?!_init|_update|er)"
     combs = {call for call in calls if re.search(multiplies, call)}
     indexing = {verdict.call for verdict in verdicts if verdict.table_reads}
     has_table = build.profile.indexed_lookup and not build.profile.ladder
     assert indexing == (combs if has_table else set())
-
-
-@pytest.mark.xfail(reason="a compiler can spill a secret to the frame that starts the wipe")
-@pytest.mark.parametrize("description", KNOWN)
-def test_known_leftovers(description):
-    assert_no_leak(UnicornBackend(build_of(description)), KNOWN[description])

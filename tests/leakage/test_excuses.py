@@ -46,22 +46,23 @@ def test_only_the_loads_and_the_last_store_of_bare_bytes_are_excused(assemble):
 
 def test_the_public_key_hides_no_secret_that_is_mixed_with_it(planted, assessed):
     """The sum is of a word of the public key and a word of the scalar, which is never bare."""
-    mark = "    if (EM4_PUBLIC(product_is_sound"
-    mixing = """volatile uint32_t sum = point.affine.y.w[0] + scalar->masked[0];
+    mark = "    em4_affine_encode(bytes, affine);"
+    mixing = """volatile uint32_t sum = affine->y.w[0] + scalar->masked[0];
     em4_wipe_registers();
     """
     planted("src/curve/fixed_base.c", mark, mixing + mark)
-    one_bit = "sum = (sum - scalar->mask[0]) >> 8 & 1;\n"
+    one_bit = "sum = (sum - scalar->mask[0]) >> 8 & 1; sum = 0; em4_wipe_registers();\n"
     source, line = planted("src/curve/fixed_base.c", mark, one_bit + mark)
     result = assessed(Campaign("keygen", Build(source=source), 512))
     assert line in leaking_lines(result)
-    assert not any("em4_point_encode" in peak.stack for peak in result.peaks)
+    assert not any("em4_affine_encode" in peak.stack for peak in result.peaks)
 
 
 def test_the_public_key_hides_no_secret_in_its_scale(planted, assessed):
     """The same point, with the scalar for its g."""
-    mark = "    recode_blinded(digits, again, entropy);"
-    scaling = """em4_fe_invert_divsteps(&lambda, &out->g); em4_fe_mul(&out->e, &out->e, &lambda);
+    mark = "    return !EM4_PUBLIC(product_is_sound"
+    scaling = """em4_fe inverse;
+    em4_fe_invert_divsteps(&inverse, &out->g); em4_fe_mul(&out->e, &out->e, &inverse);
     em4_shares_unmask(out->g.w, scalar); em4_fe_mul(&out->e, &out->e, &out->g);"""
     source, _ = planted("src/curve/fixed_base_comb.c", mark, scaling + mark)
     result = assessed(Campaign("keygen", Build(source=source), 256))

@@ -159,8 +159,8 @@ def test_command_passes_the_library_and_lists_what_that_rests_on(capsys):
     assert main(["leakage", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
     assert [entry["call"] for entry in summary["calls"]] == list(SECRET_CALLS)
-    sources = "".join(path.read_text() for path in NATIVE.glob("src/*/*.[ch]"))
-    named = set(re.findall(r"EM4_PUBLIC\(\s*(\w+)", sources))
+    sources = "".join(path.read_text() for path in NATIVE.glob("src/*/*.*"))
+    named = set(re.findall(r"(?:EM4_PUBLIC\(\s*|\$t\.em4_public\.)(\w+)", sources))
     assert summary["public_values"].keys() == named
     assert summary["unreached"]  # no run has a fault, so none refuses one
     assert not {"em4_ladder", "em4_point_comb", "em4_sha512_masked"} & summary["unreached"].keys()

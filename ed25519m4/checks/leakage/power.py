@@ -57,7 +57,7 @@ _ARENA_BYTES = 1 << 12
 _MOST_STEPS = 1 << 22
 _ROWS = 4096  # at a time, so that they stay in the host's cache
 _MOST_ROWS_OF_AN_INSTRUCTION = 1 + 32 * 5 + 3
-_MOST_SAMPLES = 1 << 28
+_MOST_SAMPLES = 1 << 29
 
 Bytes = NDArray[np.uint8]
 # Is given the number of a sample, and the levels of that one and some more: a row for each.
