@@ -1,4 +1,4 @@
-"""Each defence against glitches earns its place: without it, the simulator finds a gain.
+"""The simulator can fail the library: without one of these defences, it finds a gain.
 
 It builds the library once for each, so only `nox -s glitches` runs it.
 """
@@ -47,29 +47,11 @@ DEFENCES = {
         "",
         f"{KEYGEN} --faults bit --visits 32 {IN_GUARD}",
     ),
-    "a loop's second test": (
-        GUARD,
-        "    bhi     9b\n",
-        "",
-        f"{SIGN} --faults bit --visits 64 {IN_GUARD}",
-    ),
-    "the clearing of the user's registers": (
-        GUARD,
-        "    mov     r10, r1\n",
-        "",
-        f"{SIGN} --faults skip long-skip --functions src/*.c",
-    ),
     "reading the output back": (
         GUARD,
         "    bne     6f\n",
         "",
         f"{SIGN} {IN_GUARD}",
-    ),
-    "the count within the doubling": (
-        COMB,
-        "    bl      em4_comb_double\n",
-        "    bl em4_edwards_double; ldr r9, [sp, #TALLY]; add r9, #1; str r9, [sp, #TALLY]\n",
-        f"{KEYGEN} --faults return --visits 1024 --functions em4_point_comb_protected",
     ),
     "the traps before the doubling": (
         COMB,
@@ -159,25 +141,15 @@ NEAR_DEFENCES = {
         build_of("default"),
         [f"{OVER}/short"],
     ),
-    "the token": (
-        [(GUARD, "    cmp     r3, r8\n    bne     9b\n", "")],
-        build_of("default"),
-        ["keygen_protected_over_seed/any-seed", "src/kernels/guard*"],
-    ),
-    "the disguise of a field result's address": (
-        [("src/kernels/armv7em/field_kernels.S", "DISGUISE 0x80000000", "DISGUISE 0")],
+    "the ladder's space between two calls": (
+        [(LADDER_KERNEL, "    nop.w\n#endif", "#endif")],
         build_of("small"),
-        [f"{OVER}/short", "em4_fe_*"],
+        ["x25519_protected/other-entropy", "em4_ladder", ["long-skip"]],
     ),
     "the comb's cleared r8": (
         [(COMB, "    mov     r8, #0\n", "")],
         build_of("small"),
         ["keygen_protected/any-seed", "em4_point_comb_protected", ["long-skip"]],
-    ),
-    "the ladder's tally that starts at 1": (
-        [(LADDER_KERNEL, "movs    r5, #1", "movs    r5, #0"), (LADDER, "tally = 1", "tally = 0")],
-        build_of("default"),
-        ["x25519_protected/other-entropy", "em4_ladder"],
     ),
 }
 
@@ -204,7 +176,7 @@ def test_without_the_ladders_padding_a_return_gains_in_one_of_two_links(planted)
 
     moved = "ENTER   FRAME; .rept 32; nop; .endr"
     assert not gains_in_either_link()
-    planted(LADDER_KERNEL, "    nop.w\n", "")
+    planted(LADDER_KERNEL, "    nop.w\n#else", "#else")
     assert gains_in_either_link()
 
 

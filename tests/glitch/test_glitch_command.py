@@ -80,7 +80,8 @@ def test_a_sample_of_faults_gains_nothing_from_the_protected_calls(capsys, profi
     """The seed and the number of visits fix the sample, so it is the same in every run."""
     calls = "verify_protected boot_loader keygen_protected refresh_keypair sign_protected"
     choice = f"--calls {calls} x25519_protected --scenarios no-challenge any-seed short *-peer"
-    choice += f" --functions src/protocol/* src/curve/* */guard* examples/* */ladder.S --profile {profile}"
+    choice += " --functions src/protocol/* src/curve/* */guard* examples/* */ladder.S"
+    choice += f" --profile {profile}"
     status, found = run(capsys, *shlex.split(choice), *ONE_VISIT)
     assert [call["findings"] for call in found["calls"]] == [[]] * 6
     assert status == 0 and all(call["faults"] > 100 for call in found["calls"])

@@ -16,6 +16,13 @@
 #define LAMBDA FRAME /* its address */
 #define TALLY (FRAME + 4)
 
+/* Ends a skip that has run off the end of a routine. A glitch skips 16 bytes at most. */
+.macro TRAPS
+    .rept   8
+    udf     #0
+    .endr
+.endm
+
 /* SET_SIGN as a routine. It updates SIGN from the mask that it really applied, not from r11, so
  * that no glitch can change the point's sign and hide that from the tally. */
 BEGIN em4_comb_set_sign
@@ -333,6 +340,9 @@ BEGIN \name
     adds    r0, r0, r1
     .endif
     WIPE_AND_LEAVE .Lframe
+    .if \protected
+    TRAPS
+    .endif
 END \name
 .endm
 
@@ -343,12 +353,10 @@ COMB em4_point_comb, ED25519M4_COMB_BLOCKS, ED25519M4_COMB_TEETH, ED25519M4_COMB
 
 /* Doubles the point, and counts that in the tally. A call that is skipped or repeated leaves a
  * valid point, so the count is made here, where it shares the call's fate. It lies just before the
- * kernel: if its branch is skipped, the core runs on into that, with no valid arguments. The traps
- * stop a skip that runs off the end of whatever lies before it, and would double without a count. */
+ * kernel: if its branch is skipped, the core runs on into that, with no valid arguments. A skip
+ * that ran into it from whatever lies before would double without a count. */
     SECTION_OF em4_point_comb_protected
-    .rept   8
-    udf     #0
-    .endr
+    TRAPS
 LABEL em4_comb_double
     ldr     r9, [sp, #TALLY]
     add     r9, r9, #1

@@ -182,6 +182,11 @@ BEGIN_HOT em4_ladder
 
     LOAD    SLOT_A
     MULTIPLY SLOT_B                     /* x2 */
+#if ED25519M4_COMPACT
+    /* One skip must not reach both calls. It would store AA as both A and B, which is the identity,
+     * and in the first steps the ladder could start afresh from that. */
+    nop.w
+#endif
     SUM_AND_DIFFERENCE_IN_LINE SLOT_Z, SLOT_A
     STORE   SLOT_B
 
