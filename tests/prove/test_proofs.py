@@ -71,7 +71,7 @@ def test_default_is_proved(capsys):
 @pytest.mark.parametrize(
     ("build", "patterns"),
     [
-        (Build(cpu="cortex-m3"), ["em4_limbs_*"]),
+        (Build(cpu="cortex-m3"), ["em4_limbs_*", "em4_guard_*"]),
         (Build(PROFILES["small"]), ["em4_accumulator_*", "em4_fe_*"]),
         (Build(PROFILES["cacheless"]), ["em4_fe_*", "em4_point_comb"]),
     ],

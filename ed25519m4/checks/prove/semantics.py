@@ -307,11 +307,12 @@ def _fpu_move(name: str, _: bool, operands: Sequence[str]) -> Action:
 def _set_status(name: str, _: bool, operands: Sequence[str]) -> Action:
     fields, source = operands
     _check_general(source)
-    require(fields == "apsr_nzcvqg", _PREDICTABLE)
+    require(fields in ("apsr_nzcvq", "apsr_nzcvqg"), _PREDICTABLE)
+    flags = [x for x in FLAGS if x not in GE_FLAGS or fields.endswith("g")]
 
     def action(state: State) -> None:
-        for flag, bit in _STATUS_BITS.items():
-            state[flag] = state.words.field(state[source], bit, 1)
+        for flag in flags:
+            state[flag] = state.words.field(state[source], _STATUS_BITS[flag], 1)
 
     return action
 
