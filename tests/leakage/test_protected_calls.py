@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import pytest
 
 from ed25519m4.build import Build
-from ed25519m4.checks.leakage.calls import PEER
 from ed25519m4.checks.leakage.campaign import Campaign
 from ed25519m4.checks.leakage.targets import TARGETS
 from ed25519m4.cli import main
