@@ -86,6 +86,16 @@ def test_any_executor_gives_the_same_result():
     assert np.array_equal(result.t, run(*campaign).t)
 
 
+def test_a_long_trace_is_judged_window_by_window(monkeypatch):
+    campaign, done = ("x25519", paper(blinding=False), 130), []
+    whole = run(*campaign)
+    monkeypatch.setattr("ed25519m4.checks.leakage.campaign._WINDOW", len(whole.t) // 3 + 1)
+    pieces = run(*campaign, progress=done.append)
+    assert np.array_equal(pieces.t, whole.t) and pieces.peaks == whole.peaks != []
+    assert np.array_equal(pieces.second_order.leaks, whole.second_order.leaks)
+    assert (len(done), sum(done), pieces.traces) == (3 * 2, 130, 130)
+
+
 def test_exported_traces_give_the_same_t_and_carry_the_noise(tmp_path):
     result = run("keygen", PAPER, 12, 3, 2.0, export=tmp_path / "noisy")
     run("keygen", PAPER, 12, 3, export=tmp_path / "clean")

@@ -59,15 +59,23 @@ class TTest:
         self.t, heights = t, abs(t)
         repeated = np.minimum(abs(first_half), abs(second_half)) * (first_half * second_half > 0)
         heights[list(excused)] = repeated[list(excused)] = 0
-        self.highest, self.highest_repeated = float(heights.max()), float(repeated.max())
+        self.highest, self.highest_repeated = (float(x.max(initial=0)) for x in (heights, repeated))
         self.leaks = np.flatnonzero((heights > THRESHOLD) | (repeated > REPEATED_THRESHOLD))
+
+    def extend(self, later: "TTest") -> None:
+        """Appends the test of the samples that follow."""
+        self.leaks = np.r_[self.leaks, len(self.t) + later.leaks]
+        self.t, self.highest = np.r_[self.t, later.t], max(self.highest, later.highest)
+        self.highest_repeated = max(self.highest_repeated, later.highest_repeated)
 
 
 def _stretches(image: Image, addresses: NDArray[np.uint32]) -> Iterator[tuple[Stack, slice]]:
     """Each run of samples within one function, with the calls and tail calls that led there."""
     name = cache(lambda address: function_name(image, address))
-    distinct, places = np.unique(addresses, return_inverse=True)
-    functions = np.unique([name(int(x)) for x in distinct], return_inverse=True)[1][places]
+    distinct = np.unique(addresses)
+    numbers = np.unique([name(int(x)) for x in distinct], return_inverse=True)[1].astype(np.int32)
+    pieces = np.array_split(addresses, 64)  # an index takes 8 bytes, and a trace can be long
+    functions = np.concatenate([numbers[np.searchsorted(distinct, piece)] for piece in pieces])
     callers: list[tuple[int, Stack]] = []
     stack: Stack = (name(int(addresses[0])),)
     start = 0
@@ -87,21 +95,32 @@ def _stretches(image: Image, addresses: NDArray[np.uint32]) -> Iterator[tuple[St
 class Assessment:
     """The first-order test decides the verdict. The second-order one is only reported."""
 
-    def __init__(
-        self,
-        target: Target,
-        image: Image,
-        survey: Survey,
-        halves: tuple[Moments, Moments],
-        interrupted: bool,
-    ) -> None:
+    def __init__(self, target: Target, image: Image, survey: Survey) -> None:
         self.target, self.image, self.survey = target, image, survey
-        first_half, second_half = (half.t() for half in halves)
-        self.traces, self.interrupted = sum(half.traces for half in halves), interrupted
-        orders = zip(Moments.t(*halves), first_half, second_half, strict=True)
-        self.first_order, self.second_order = (TTest(*t, survey.bare.tolist()) for t in orders)
-        self.t, self.highest = self.first_order.t, self.first_order.highest
-        self.passed = not len(self.first_order.leaks)
+        self.traces, self.interrupted, none = 0, False, np.zeros(0, np.float32)
+        self.first_order, self.second_order = TTest(none, none, none), TTest(none, none, none)
+
+    def add(self, window: range, halves: tuple[Moments, Moments]) -> None:
+        """Judges the next samples, from their sums in each half of the traces."""
+        self.traces = sum(half.traces for half in halves)
+        excused = [x - window.start for x in self.survey.bare.tolist() if x in window]
+        orders = zip(Moments.t(*halves), *(half.t() for half in halves), strict=True)
+        for test, (t, first, second) in zip(
+            (self.first_order, self.second_order), orders, strict=True
+        ):
+            test.extend(TTest(t, first, second, excused))
+
+    @property
+    def t(self) -> Values:
+        return self.first_order.t
+
+    @property
+    def highest(self) -> float:
+        return self.first_order.highest
+
+    @property
+    def passed(self) -> bool:
+        return not len(self.first_order.leaks)
 
     @cached_property
     def peaks(self) -> list[Peak]:

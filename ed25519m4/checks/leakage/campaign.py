@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import count, islice
@@ -32,6 +32,9 @@ from ed25519m4.reference.scalar import clamp, encode
 
 # Batches do not depend on the executor, and are summed in order, so a seed gives one result.
 _BATCH = 32 * LANES
+# The most samples to keep sums for, at 64 bytes or more each. A longer trace is run again for each
+# such window of it.
+_WINDOW = 1 << 25
 _LEAST_TRACES = 4
 _MOST_NOISE = 1e6
 # The simulator wants the fixed set in its lower lanes: this is the trace that each lane runs.
@@ -143,25 +146,34 @@ def _inputs(work: _Work, first: int, keys: Sequence[bytes]) -> Buffers:
     return buffers
 
 
-def _run_batch(work: _Work, numbers: range, keys: list[bytes]) -> Moments:
+class _PastWindowError(Exception):
+    """Ends a run of the simulator whose further samples are not wanted."""
+
+
+def _run_batch(work: _Work, window: range, numbers: range, keys: list[bytes]) -> Moments:
     campaign, calls = work.campaign, TARGETS[work.campaign.target].calls
     bench = kept(work.run, lambda: Bench(work.image))
-    moments = Moments(work.length)
+    moments = Moments(len(window))
 
     def add(part: range, first: int, levels: Bytes) -> None:
-        if first + len(levels) <= work.length:
-            rows = campaign.noisy(part[0], first, levels)
-            moments.add(first, rows, len(part))
+        if window.stop <= first < work.length:
+            raise _PastWindowError
+        start, stop = max(first, window.start), min(first + len(levels), window.stop)
+        if start < stop:
+            rows = campaign.noisy(part[0], first, levels)[start - first : stop - first]
+            moments.add(start - window.start, rows, len(part))
             if work.export:
-                store_traces(work.export, part, first, rows.T[_LANE_ORDER.argsort()[: len(part)]])
+                store_traces(work.export, part, start, rows.T[_LANE_ORDER.argsort()[: len(part)]])
 
     for at in range(0, len(numbers), LANES):
         part = numbers[at : at + LANES]
         bench.prepare(_inputs(work, part[0], keys[at // 2 :][: LANES // 2]))
-        with bench.tracing(partial(add, part)):
+        with suppress(_PastWindowError), bench.tracing(partial(add, part)):
             run_with_public_key(bench, calls, work.public_key)
-        if bench.samples != work.length:
-            raise Error("the instruction flow differs between traces: run the constant-time check")
+            if bench.samples != work.length:
+                raise Error(
+                    "the instruction flow differs between traces: run the constant-time check"
+                )
     return moments
 
 
@@ -196,43 +208,46 @@ def assess(
 
     `export` is a folder for traces.npy, secrets.npy and fixed.npy, and `force` replaces those
     that it already has. `progress` is told the number of traces in each finished batch. With
-    `partial_result`, Ctrl-C gives the assessment of those batches, if there are any.
+    `partial_result`, Ctrl-C gives the assessment of those batches, if there are any and the
+    trace fits one window.
     """
     files = TraceFiles(export, force) if export else None
     target, (backend, bench, buffers, length) = TARGETS[campaign.target], _rehearsed(campaign)
-    keys = lives_of_a_keypair(campaign, backend) if target.takes_keypair else iter(())
-    found = survey(bench, target.calls, buffers, length)
+    assessment = Assessment(target, backend.image, survey(bench, target.calls, buffers, length))
     # Where key generation is traced, neither set keeps its own point. Otherwise a stale copy of it
     # would match the new one in the fixed set alone.
     owner = campaign.secret(0) if target.takes_keypair else campaign.draw("owner", 0, SECRET_BYTES)
     public_key = decompress(ed25519.keygen(owner).public_key)
 
-    halves, interrupted = (Moments(length), Moments(length)), False
     middle = campaign.traces // 4 * 2
+    windows = [range(length)[at : at + _WINDOW] for at in range(0, length, _WINDOW)]
+
+    def add_up(work: _Work, window: range, halves: tuple[Moments, Moments]) -> None:
+        keys = lives_of_a_keypair(campaign, backend) if target.takes_keypair else iter(())
+        parts = (
+            half[at : at + _BATCH]
+            for half in (range(middle), range(middle, campaign.traces))
+            for at in range(0, len(half), _BATCH)
+        )
+        batches = ((work, window, part, list(islice(keys, len(part[::2])))) for part in parts)
+        with results(executor, jobs, _run_batch, batches) as finished:
+            for moments in finished:
+                halves[halves[0].traces == middle].merge(moments)
+                progress(len(range(moments.traces)[windows.index(window) :: len(windows)]))
+
     kind = np.dtype(np.float32 if campaign.noise else np.uint8)
     shape = campaign.traces, length
+    image, halves = Image(backend.image.path, backend.image.content), (Moments(0), Moments(0))
     try:
         with files.recording(shape, kind, campaign.secret) if files else nullcontext() as rows:
-            work = _Work(
-                campaign,
-                Image(backend.image.path, backend.image.content),
-                new_run(),
-                length,
-                public_key,
-                rows and rows.absolute(),
-            )
-            parts = (
-                half[at : at + _BATCH]
-                for half in (range(middle), range(middle, campaign.traces))
-                for at in range(0, len(half), _BATCH)
-            )
-            batches = ((work, part, list(islice(keys, len(part[::2])))) for part in parts)
-            with results(executor, jobs, _run_batch, batches) as finished:
-                for moments in finished:
-                    halves[halves[0].traces == middle].merge(moments)
-                    progress(moments.traces)
+            work = _Work(campaign, image, new_run(), length, public_key, rows and rows.absolute())
+            for window in windows:
+                add_up(work, window, halves := (Moments(len(window)), Moments(len(window))))
+                if window != windows[-1]:
+                    assessment.add(window, halves)
     except KeyboardInterrupt:
-        if not (partial_result and halves[0].traces):
+        if not (partial_result and halves[0].traces and len(windows) == 1):
             raise
-        interrupted = True
-    return Assessment(target, backend.image, found, halves, interrupted)
+        assessment.interrupted = True
+    assessment.add(windows[-1], halves)
+    return assessment
