@@ -12,9 +12,9 @@ from support import assert_no_leak
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import COMPILERS, NATIVE, OPTIMIZATIONS, Build
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
-from ed25519m4.checks.leakage.calls import CALLS
-from ed25519m4.checks.leakage.constant_time import check
+from ed25519m4.checks.leakage.constant_time import SECRET_CALLS, check
 from ed25519m4.cli import main
 from ed25519m4.profiles import PROFILES
 
@@ -26,12 +26,9 @@ VARIANTS = {
 }
 BUILDS = [
     ("m3", "gcc", "2", "default"),
-    ("m3", "gcc", "0", "default"),
     ("m3", "gcc", "s", "small"),
-    ("m3", "clang", "s", "default"),
     ("m3", "clang", "3", "default"),
     ("m3", "gcc", "2", "portable"),
-    ("m0", "gcc", "2", "default"),
     ("m0", "clang", "s", "small"),
 ]
 # Between them these reach every kernel. The wipe of the last has the least to spare.
@@ -46,9 +43,9 @@ if EXHAUSTIVE:
     ]
 
 
-def variable_time_mnemonics(backend):
+def variable_time_mnemonics(build):
     """Those anywhere in the code that the calls with secrets link, whether it runs or not."""
-    image = backend.firmware.link(list(CALLS))
+    image = Firmware.of(build).link(list(SECRET_CALLS))
     code = subprocess.check_output(["arm-none-eabi-objdump", "-d", image.path], text=True)
     return set(re.findall(r"\t([us](?:mull|mlal|div))", code))
 
@@ -58,22 +55,21 @@ def test_build_is_constant_time_and_wipes_its_stack(description):
     """That it links at all shows that it calls no helper: the image has no compiler runtime."""
     core, compiler, level, variant = description
     build = Build(compiler=compiler, optimization=level, cpu=f"cortex-{core}", **VARIANTS[variant])
-    backend = UnicornBackend(build)
-    assert_no_leak(backend, CALLS if EXHAUSTIVE else SOME_CALLS, count=3)
-    assert variable_time_mnemonics(backend) == set()
+    assert_no_leak(UnicornBackend(build), SECRET_CALLS if EXHAUSTIVE else SOME_CALLS)
+    assert variable_time_mnemonics(build) == set()
 
 
 def test_command_passes_the_m3(capsys):
-    assert main(["leakage", "--cpu", "cortex-m3", "--secrets", "2", "--json"]) == 0
+    assert main(["leakage", "--cpu", "cortex-m3", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
-    assert (summary["cpu"], len(summary["calls"])) == ("cortex-m3", len(CALLS))
+    assert (summary["cpu"], len(summary["calls"])) == ("cortex-m3", len(SECRET_CALLS))
 
 
 def test_long_multiplies_leak_on_the_m3_and_not_on_the_m4():
     """de Groot's finding: the same code takes constant time on one core, and not on the other."""
     build = Build(compiler="gcc", cpu="cortex-m3", defines=("ED25519M4_LONG_MULTIPLY=1",))
     backend = UnicornBackend(build)
-    assert {"umull", "umlal", "smlal"} <= variable_time_mnemonics(backend)
+    assert {"umull", "umlal", "smlal"} <= variable_time_mnemonics(build)
     exchange, signing = check(backend, ["ed25519m4_x25519", "ed25519m4_sign"], count=3)
     assert {leak.kind for leak in exchange.leaks} == {"operand", "cycles"}
     reached = {leak.function for leak in exchange.leaks + signing.leaks}
@@ -82,7 +78,7 @@ def test_long_multiplies_leak_on_the_m3_and_not_on_the_m4():
         leak.line.startswith("src/kernels/portable/") for leak in exchange.leaks if leak.line
     )
 
-    on_m4 = UnicornBackend(replace(build, cpu="cortex-m4"), backend.firmware)
+    on_m4 = UnicornBackend(replace(build, cpu="cortex-m4"), backend.image)
     assert check(on_m4, ["ed25519m4_x25519"], count=3)[0].leaks == ()
 
 

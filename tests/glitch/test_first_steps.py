@@ -8,7 +8,6 @@ from chosen_faults import gains_of, near_gains
 
 from ed25519m4.build import Build
 from ed25519m4.checks.glitch.faults import Fault
-from ed25519m4.checks.glitch.report import instruction_at
 from ed25519m4.checks.glitch.subject import Subject
 from ed25519m4.profiles import PROFILES
 
@@ -21,7 +20,9 @@ def gains_from_stale_returns(build, call):
     ((scenario, sites),) = subject.survey(
         [subject.scenarios[CALLS[call]]], ["skip"], lambda name, _: "accumulator" in name
     )
-    saves = [x for x in sites if instruction_at(subject, x.address).startswith("str.w lr, [sp")]
+    saves = [
+        x for x in sites if subject.image.instruction_at(x.address).text().startswith("str lr, [sp")
+    ]
     faults = [
         Fault(x.address, visit, "skip", number=1)
         for x in saves

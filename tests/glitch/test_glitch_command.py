@@ -150,7 +150,7 @@ def test_ctrl_c_keeps_what_has_been_found():
         ("--jobs 0", "--jobs must be from 1"),
         ("--calls x25519 --functions no_such", "'no_such' matches no function"),
         ("--calls x25519 --scenarios no-challenge", "'no-challenge' matches no scenario"),
-        ("--calls verify --scenarios empty --functions src/curve/*", "no fault to try"),
+        ("--calls verify --scenarios empty --functions em4_fe_*", "no fault to try"),
         ("--source no-such-folder", "no-such-folder"),
         ("--replay verify", "CALL/SCENARIO/FAULT"),
         ("--replay guess/zeros/0x8000000@1:skip1", "no call 'guess'"),

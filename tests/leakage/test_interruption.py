@@ -39,7 +39,7 @@ def interrupted(monkeypatch, capsys):
 
 
 def test_constant_time_check_gives_the_calls_that_it_finished(interrupted):
-    status, report = interrupted(constant_time, "check", 1, "--secrets", "2")
+    status, report = interrupted(constant_time.Checker, "_measure", 1)
     assert (status, [x["call"] for x in report["calls"]]) == (130, ["ed25519m4_keygen"])
 
 

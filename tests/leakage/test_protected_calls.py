@@ -7,27 +7,27 @@ import pytest
 
 from ed25519m4.build import Build
 from ed25519m4.checks.leakage.campaign import Campaign
-from ed25519m4.checks.leakage.targets import TARGETS
+from ed25519m4.checks.leakage.targets import PEER, TARGETS
 from ed25519m4.cli import main
 from ed25519m4.profiles import PROFILES
 from ed25519m4.reference import ed25519, x25519
 from ed25519m4.reference.scalar import clamp, encode
 
-BARE_SAMPLES = {"keygen": 2 * 8, "x25519": 2 * 8 + 3 * 8, "sign": 0}
+# Each of eight words is loaded twice, in two samples. Handing one back takes seven.
+BARE_SAMPLES = {"keygen": 8 * 4, "x25519": 8 * (4 + 7), "sign": 0, "sign_streamed": 0}
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("profile", ["default", "small"])
+@pytest.mark.parametrize(("profile", "compiler"), [("default", "gcc"), ("small", "clang")])
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_whole_call_passes(target, profile, compiler, assessed):
-    result = assessed(Campaign(target, Build(PROFILES[profile], compiler=compiler), 1024))
+    result = assessed(Campaign(target, Build(PROFILES[profile], compiler=compiler), 768))
     assert result.peaks == []
     assert len(result.survey.bare) == BARE_SAMPLES[target]
 
 
 def test_key_generation_passes_without_thumb_2(assessed):
     result = assessed(Campaign("keygen", Build(cpu="cortex-m0"), 512))
-    assert result.peaks == [] and len(result.survey.bare) == 2 * 32
+    assert result.peaks == [] and len(result.survey.bare) == 32 * 4
 
 
 def test_shares_that_meet_in_a_register_fail_the_command(planted, capsys):

@@ -25,10 +25,6 @@ CALLERS = b"""
 AFTER_A_BUFFER(keygen, ed25519m4_keygen((ed25519m4_keypair *)out, out + 192, secret))
 AFTER_A_BUFFER(x25519, (void)!ed25519m4_x25519_public(out, secret))
 """
-CANARY = b"""
-__attribute__((used)) unsigned __stack_chk_guard = 0x5afe;
-__attribute__((used)) void __stack_chk_fail(void) { __builtin_trap(); }
-"""
 
 
 def built(build, flag, source):
@@ -47,8 +43,7 @@ def test_link_time_inlining_leaves_no_secret_below_a_users_frame(caller):
 
 
 def test_a_canary_in_every_function_changes_no_result():
-    build = replace(SMALL, cpu="cortex-m3")
-    backend = UnicornBackend(build, built(build, "-fstack-protector-all", CANARY))
+    backend = UnicornBackend(replace(SMALL, cpu="cortex-m3", flags=("-fstack-protector-all",)))
     key, public_key, seed = bytearray(192), bytearray(32), bytes(range(32))
     assert backend.call("ed25519m4_keygen_protected", key, public_key, seed, bytes(128)) == 0
     assert public_key == bytes(SigningKey(seed).verify_key)
