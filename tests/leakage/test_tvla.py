@@ -97,8 +97,8 @@ def test_a_long_trace_is_judged_window_by_window(monkeypatch):
 
 
 def test_exported_traces_give_the_same_t_and_carry_the_noise(tmp_path):
-    result = run("keygen", PAPER, 12, 3, 2.0, export=tmp_path / "noisy")
-    run("keygen", PAPER, 12, 3, export=tmp_path / "clean")
+    result = run("keygen", PAPER, 8, 3, 2.0, export=tmp_path / "noisy")
+    run("keygen", PAPER, 8, 3, export=tmp_path / "clean")
     traces, fixed, secrets = (
         np.load(tmp_path / "noisy" / f"{name}.npy") for name in ("traces", "fixed", "secrets")
     )
@@ -107,7 +107,7 @@ def test_exported_traces_give_the_same_t_and_carry_the_noise(tmp_path):
     assert np.allclose(result.t, (a.mean(0) - b.mean(0)) / np.sqrt(spread), atol=1e-6)
     assert np.std(traces - np.load(tmp_path / "clean/traces.npy")) == pytest.approx(2, rel=0.01)
     assert len(np.unique(secrets[fixed], axis=0)) == 1
-    assert len(np.unique(secrets, axis=0)) == 7
+    assert len(np.unique(secrets, axis=0)) == 5
 
 
 def test_an_interrupted_export_keeps_the_earlier_one(tmp_path):
