@@ -22,12 +22,14 @@
 
 /* States that a word which came from a secret is public on purpose, as a verdict is, and gives that
  * word. The constant-time check then lets the code branch on it, and lists the name in its report.
- * The mark is a symbol that names the register. With "$t." before it, debuggers pass over it. */
+ * The mark is a symbol that names the register. With "$t." before it, debuggers pass over it.
+ * It has an instruction of its own, or it would also mark any other path that joins this one there.
+ */
 #if defined(__thumb__) && defined(__ELF__)
 #define EM4_PUBLIC(name, value)                                                                    \
     __extension__({                                                                                \
         uint32_t public_word = (uint32_t)(value);                                                  \
-        __asm__ volatile("$t.em4_public." #name ".%0.%=:" : "+r"(public_word));                    \
+        __asm__ volatile("$t.em4_public." #name ".%0.%=: nop" : "+r"(public_word));                \
         public_word;                                                                               \
     })
 #else
