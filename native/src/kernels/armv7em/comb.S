@@ -169,6 +169,9 @@ END em4_comb_set_sign
     uadd8   r1, r1, r1                  /* sets the GE flags from that mask, for SEL */
     .endif
     add     lr, r11, #AFFINE_BYTES
+#if ED25519M4_COMPACT
+    .p2align 2                          /* a pass is so short that this saves a seventh of it */
+#endif
 1:  .rept   \rows_per_pass
     SELECT_WORD \teeth
     .if \teeth > 4
