@@ -211,6 +211,11 @@ class _Translation(Steps):
             self.set_flag("V", value << 3)
             if text.startswith("apsr_nzcvqg"):
                 self.set_flag("GE", ((value >> 16 & 15) * 0x204081 & 0x01010101) * 0xFF)
+        elif name == "mrs" and text.endswith("apsr"):
+            # Clang keeps a carry in this way. Q is not simulated, and reads as 0.
+            n, z, c, v = (self._holds(condition) for condition in (4, 0, 2, 6))
+            greater = (self["GE"] & 0x08040201) * 0x01010101 >> 24
+            self._write(registers[0], n << 31 | z << 30 | c << 29 | v << 28 | greater << 16)
         elif name in ("msr", "mrs"):
             raise UnknownInstructionError(f"{name} {text}")
 
