@@ -65,7 +65,17 @@ EM4_OWN_FRAME static void divide(em4_fe *masked, const em4_ladder_result *ladder
     em4_fe inverse;
     masked_numerator(masked, ladder, entropy);
     em4_wipe_frames(EM4_STEP_FRAMES);
+#if ED25519M4_DIVSTEPS
     em4_fe_invert(&inverse, &ladder->z2);
+#else
+    /* Inverting by a power shows whether z2 is a square, which depends on the secret: lambda has
+     * only scaled it by a square. One more lambda makes that random. */
+    em4_fe scaled;
+    em4_blinding_lambda(&inverse, entropy);
+    em4_fe_mul(masked, masked, &inverse);
+    em4_fe_mul(&scaled, &ladder->z2, &inverse);
+    em4_fe_invert(&inverse, &scaled);
+#endif
     em4_fe_mul(masked, masked, &inverse);
 }
 
