@@ -156,10 +156,12 @@ class Image:
     def _stretches(self) -> list[tuple[int, bool]]:
         """Where each run of code or of data starts, and whether it is code.
 
-        Arm's assemblers mark those places with the symbols $t and $d.
+        Arm's assemblers mark those places with the symbols $t and $d. Clang leaves out the $d of a
+        section of data, so a variable counts as one too.
         """
         starts = {region.stop: False for region in self.regions}
         starts |= {region.start: region.is_code for region in self.regions}
+        starts |= {x.value: False for x in self.symbol_table if x.size and not x.is_function}
         for kind in "$d", "$t":
             starts |= {x.value & ~1: kind == "$t" for x in self.symbol_table if x.name[:2] == kind}
         return sorted((starts | {start: True for start, _ in self._functions}).items())

@@ -10,10 +10,12 @@ from support import assert_no_leak
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
+from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.checks.fuzz import Campaign, fuzz
 from ed25519m4.cli import main
 from ed25519m4.export import export
+from ed25519m4.image import Image
 from ed25519m4.image.lines import source_line
 from ed25519m4.profiles import PROFILES
 
@@ -157,3 +159,10 @@ def test_an_amalgamation_by_a_compiler_s_path_with_further_flags(project, tmp_pa
     printed = capsys.readouterr().out
     assert "small, cortex-m4, gcc -O0 -fno-common -ffast-math" in printed
     assert "em4_words_muladd crashed" in printed
+
+
+def test_tables_after_the_last_kernel_are_not_taken_for_its_code():
+    image = Image(Firmware.of(Build()).link(["ed25519m4_sha512"]).path)
+    image.symbol_table = [x for x in image.symbol_table if x.name != "$d"]  # as from Clang 19
+    assert not image.is_code(image.symbols["em4_sha512_rounds"] + 8)
+    assert image.is_code(image.symbols["em4_sha512_blocks"] + 7)
