@@ -5,6 +5,9 @@ import shlex
 
 import pytest
 
+from ed25519m4.backends.hooks import register_id
+from ed25519m4.backends.unicorn import UnicornBackend
+from ed25519m4.build import Build
 from ed25519m4.cli import main
 from tools.random_builds import CORES, Recipe, draw
 
@@ -40,6 +43,19 @@ def test_a_multiplication_in_c_runs_twice(capsys, planted):
     mark = "    if (HAS_TALLY && run->is_second) {"
     source, _ = planted("src/curve/fixed_base.c", mark, f"{once}\n{mark}")
     assert gains(capsys, f"{campaign} --source '{source}'") > 0
+
+
+def test_position_independent_runs_get_none_of_the_users_registers():
+    """A skipped move into one of them would otherwise send a store to the user's buffer."""
+    backend, found = UnicornBackend(Build(flags=("-fPIC",))), []
+    names = [register_id(f"r{number}") for number in (4, 5, 6, 7, 9, 10, 11)]
+
+    def look(*_):
+        found.append(set(backend.machine.engine.reg_read_batch(names)))
+
+    with backend.machine.watching("em4_refresh_run", look):
+        backend.call("ed25519m4_refresh_keypair", bytearray(192), bytes(128))
+    assert found == [{0}, {0}]
 
 
 def test_thirty_random_builds_have_every_choice():

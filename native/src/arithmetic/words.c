@@ -154,8 +154,9 @@ uint32_t em4_bytes_differ(const void *a, const void *b, size_t length) {
     return is_zero(any) ^ 1;
 }
 
-#if defined(__arm__) && (defined(__PIC__) || defined(__ARM_RWPI) || defined(__FDPIC__))
-/* Tells guard.inc to leave r9 and r10 alone. The assembler's own flags may not show that. */
+#if defined(__arm__) && EM4_KERNEL_SET == EM4_PORTABLE &&                                          \
+    (defined(__PIC__) || defined(__ARM_RWPI) || defined(__FDPIC__))
+/* Tells guard.inc to leave r10 alone. The assembler's own flags may not show that. */
 __attribute__((visibility("hidden"))) uint32_t em4_ones_if_position_independent(void);
 uint32_t em4_ones_if_position_independent(void) {
     return ~0u;

@@ -239,26 +239,25 @@
 
 /* Leaves nothing of the user's, or of the other run, in a register.
  *
- * Position-independent code may need its base in r9 or r10, so those get the user's values back in
- * such a build. Only there does words.c define the function that is called here, and the linker
- * makes a nop of a call to a weak symbol that nothing defines. */
-    .weak   em4_ones_if_position_independent
-    .hidden em4_ones_if_position_independent
+ * The kernels in assembly allow no reserved register. With the portable ones, position-independent
+ * code may need its base in r10, which then gets the user's value back. Only in such a build does
+ * words.c define the function that is called here, and the linker makes a nop of a call to a weak
+ * symbol that nothing defines. */
 .macro CLEAR_REGISTERS
-    ZERO    r0, r3, r4, r5, r6, r7
+    ZERO    r0, r1, r2, r3, r4, r5, r6, r7
     mov     r11, r0
     mov     r12, r0
-    ZERO    r1
+#if EM4_KERNEL_SET == EM4_PORTABLE
+    .weak   em4_ones_if_position_independent
+    .hidden em4_ones_if_position_independent
     bl      em4_ones_if_position_independent
     FIND_SAVED r1
-    ldr     r2, [r1, #4]
     ldr     r1, [r1, #8]
-    ands    r2, r0
-    ands    r1, r0
-#if EM4_KERNEL_SET != EM4_PORTABLE
-    mov     r9, r2
+    ands    r0, r1
+#else
+    mov     r9, r0
 #endif
-    mov     r10, r1
+    mov     r10, r0
 .endm
 
 .macro RUN run, work, wipes=1
