@@ -139,7 +139,7 @@ NEAR_DEFENCES = {
     "the early clearing": (
         [(GUARD, "    EM4_STORE r3, [r0, r2]\n    END_LOOP\n.endm", "    END_LOOP\n.endm")],
         build_of("default"),
-        [f"{OVER}/short"],
+        ["x25519_protected/honest-peer"],
     ),
     "the ladder's space between two calls": (
         [(LADDER_KERNEL, "    nop.w\n#endif", "#endif")],
