@@ -9,12 +9,12 @@ from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
 from ed25519m4.calls.caller import OUT, Caller
+from ed25519m4.checks.leakage.targets import PEER
 from ed25519m4.profiles import PROFILES
 from ed25519m4.reference import ed25519, keypair, x25519
 
 ERROR_FAULT = -4  # as ed25519m4.h promises
 SECRET, ENTROPY = bytes(range(32)), bytes(range(128))
-PEER = x25519.public_key(bytes(range(1, 33)))
 KEY = keypair.pack(ed25519.keygen(SECRET), ENTROPY)
 
 

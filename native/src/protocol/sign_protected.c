@@ -85,7 +85,7 @@ int em4_sign_run(em4_sign_memory *memory) {
 
 static void update(em4_signer *signer, const em4_run *run) {
     const uintptr_t *piece = &run->arguments[1];
-    em4_signer_half *half = &signer->halves[run->is_second != 0];
+    em4_signer_half *half = em4_own_half(signer, run);
     const int is_prehashed = em4_is_prehashed(half->variant);
     if (is_prehashed && run->is_second) {
         return;
@@ -110,7 +110,7 @@ static void protected_tier(em4_tier *tier) {
 int em4_sign_init_run(em4_key_memory *memory) {
     const uintptr_t *arguments = memory->run.arguments;
     em4_signer *signer = (em4_signer *)arguments[0];
-    em4_signer_half *half = &signer->halves[memory->run.is_second != 0];
+    em4_signer_half *half = em4_own_half(signer, &memory->run);
     int status = ED25519M4_ERROR_ENTROPY;
     em4_wipe_after(&memory->run, EM4_SIGNER_FRAMES);
     if (memory->run.has_entropy) {

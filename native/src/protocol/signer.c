@@ -15,17 +15,13 @@ static int is_open(const em4_signer_half *half) {
     return half->pass == FIRST_PASS || half->pass == SECOND_PASS;
 }
 
-static em4_signer_half *own_half(em4_signer *signer, const em4_run *run) {
-    return run->is_second ? &signer->halves[1] : &signer->halves[0];
-}
-
 EM4_BY_NAME void ed25519m4_wipe_signer(ed25519m4_signer *signer) {
     em4_bytes_clear(signer, sizeof *signer);
 }
 
 int em4_signer_leave(em4_signer *signer, const em4_run *run, int status) {
     if (status) {
-        own_half(signer, run)->pass = 0;
+        em4_own_half(signer, run)->pass = 0;
     }
     if (run->is_second && (status || !is_open(&signer->halves[0]))) {
         em4_bytes_clear(signer, sizeof(ed25519m4_signer));
@@ -101,7 +97,7 @@ EM4_BY_NAME int ed25519m4_sign_init(ed25519m4_signer *signer, const ed25519m4_ke
 
 int em4_sign_update_run(em4_run *run) {
     em4_signer *signer = (em4_signer *)run->arguments[0];
-    const em4_signer_half *half = own_half(signer, run);
+    const em4_signer_half *half = em4_own_half(signer, run);
     em4_wipe_after(run, EM4_SIGN_UPDATE_FRAMES);
     if (is_open(half)) {
         em4_tier tier;
@@ -155,7 +151,7 @@ static int turn(em4_signer *signer, em4_signer_half *half, const em4_run *run) {
 
 int em4_sign_rewind_run(em4_run *run) {
     em4_signer *signer = (em4_signer *)run->arguments[0];
-    em4_signer_half *half = own_half(signer, run);
+    em4_signer_half *half = em4_own_half(signer, run);
     const int is_following = half->pass == FOLLOWING;
     em4_wipe_after(run, is_following ? EM4_STEP_FRAMES : EM4_SIGNER_FRAMES);
     const int status = is_following ? 0 : turn(signer, half, run);
@@ -191,7 +187,7 @@ static int finish(em4_signer *signer, em4_signer_half *half, const em4_sign_fina
 
 int em4_sign_final_run(em4_sign_final_memory *memory) {
     em4_signer *signer = (em4_signer *)memory->run.arguments[1];
-    em4_signer_half *half = own_half(signer, &memory->run);
+    em4_signer_half *half = em4_own_half(signer, &memory->run);
     const int is_following = half->pass == FOLLOWING;
     em4_wipe_after(&memory->run, is_following ? EM4_STEP_FRAMES : EM4_SIGNER_FRAMES);
     const int status = is_following ? 0 : finish(signer, half, memory);

@@ -38,6 +38,10 @@ struct em4_signer {
     em4_signer_half halves[2];
 };
 
+static inline em4_signer_half *em4_own_half(em4_signer *signer, const em4_run *run) {
+    return run->is_second ? &signer->halves[1] : &signer->halves[0];
+}
+
 /* Starts the first pass of a half. It reads the context from the user's pointer at `context`. */
 int em4_signer_start(em4_signer *signer, em4_signer_half *half, const ed25519m4_keypair *key,
                      uint32_t variant, const uintptr_t *context, size_t context_length,
