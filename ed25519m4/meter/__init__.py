@@ -1,4 +1,4 @@
-"""Modelled Cortex-M4 or Cortex-M3 cycles, and the deepest stack, of calls on an emulated core."""
+"""Modelled Cortex-M4, M3 or M0+ cycles, and the deepest stack, of calls on an emulated core."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,10 +12,11 @@ from ed25519m4.backends.costs import Cost, Measurement, announce_rules
 from ed25519m4.backends.hooks import Callbacks, CodeMap, Hook, load_hooks
 from ed25519m4.backends.machine import ENTRY_SP, STACK, Machine
 from ed25519m4.meter.chips import Chip
+from ed25519m4.meter.cortex_m0plus import cortex_m0plus
 from ed25519m4.meter.cortex_m3 import PRICES, cortex_m3
 from ed25519m4.meter.timing import cortex_m4
 
-MODELS = {"cortex-m4": cortex_m4, "cortex-m3": cortex_m3}
+MODELS = {"cortex-m4": cortex_m4, "cortex-m3": cortex_m3, "cortex-m0plus": cortex_m0plus}
 
 _PAINT = b"\xc5"
 _NO_LINE = 0xFFFF_FFFF

@@ -41,7 +41,7 @@ static void wait_for_instruction(struct meter *meter, uint32_t address, uint32_t
 }
 
 static int straddles_words(const struct instruction *instruction, uint32_t address) {
-    return instruction->size == 4 && (address & 2);
+    return instruction->size == 4 && (address & 2) && !instruction->ignores_alignment;
 }
 
 static enum operand classify(void *engine, int name, int is_signed) {

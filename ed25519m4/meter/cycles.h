@@ -18,6 +18,7 @@ struct instruction {
     /* Where the factors' values set the time: the row of `prices`, and Unicorn's numbers for them.
      */
     uint8_t priced_as, left, right;
+    uint8_t ignores_alignment; /* it takes no longer when it lies across two words */
 };
 
 /* The operands that a Cortex-M3's long multiplies tell apart: see cortex_m3.py. */

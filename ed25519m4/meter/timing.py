@@ -32,6 +32,7 @@ class Price(NamedTuple):
     priced_as: int = 0
     left: int = 0
     right: int = 0
+    ignores_alignment: bool = False
 
 
 _BITS = {name: 1 << number for number, name in enumerate((*CORE_REGISTERS, "pc"))}

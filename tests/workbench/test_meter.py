@@ -135,7 +135,7 @@ def test_interrupt_while_decoding_is_not_lost(machine, monkeypatch):
     "ED25519M4_YARDSTICK" not in os.environ, reason="ED25519M4_YARDSTICK names no other meter"
 )
 @pytest.mark.parametrize(
-    ("profile", "compiler", "name", "chip"),
+    ("profile", "compiler", "name", "target"),
     [
         ("default", "gcc", "verify", None),
         ("default", "clang", "sign", None),
@@ -145,17 +145,20 @@ def test_interrupt_while_decoding_is_not_lost(machine, monkeypatch):
         ("default", "clang", "sign", "stm32l476"),
         ("cacheless", "gcc", "keygen", "stm32f407"),
         ("small", "gcc", "sign", "stm32f407"),
+        ("default", "gcc", "keygen", "cortex-m0plus"),
+        ("default", "clang", "sign", "cortex-m0plus"),
     ],
 )
-def test_agrees_with_an_independent_meter(backends, profile, compiler, name, chip):
-    backend, call = backends("unicorn", profile, compiler=compiler), CALLS[name]
+def test_agrees_with_an_independent_meter(backends, profile, compiler, name, target):
+    cpu, chip = (target, None) if target in MODELS else ("cortex-m4", target)
+    backend, call = backends("unicorn", profile, compiler=compiler, cpu=cpu), CALLS[name]
     values, parameters = call.values(), declared(call.function).parameters
     args = [
         bytearray(x.least * x.size) if is_output(call.function, x) else values[x.name]
         for x in parameters
     ]
     yardstick = runpy.run_path(os.environ["ED25519M4_YARDSTICK"])
-    other, flash = yardstick["Machine"](backend.image.path), None
+    other, flash = yardstick["Machine"](backend.image.path, cpu == "cortex-m0plus"), None
     if chip:
         chip = CHIPS[chip].running(backend.profile)
         flash = yardstick["Flash"](
