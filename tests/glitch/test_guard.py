@@ -33,6 +33,13 @@ def test_no_skip_in_the_c_or_the_guard_gains(recipe, call, scenario, tmp_path, c
     assert gains(capsys, f"{campaign} --faults skip --functions '*.c' '*{call}'") == 0
 
 
+def test_an_overrun_of_the_key_pair_spoils_no_pointer(tmp_path, capsys):
+    """Without optimization, a frame keeps its pointers right beside its arrays."""
+    image = Recipe("clang", "0", "cortex-m4").link(tmp_path, ["refresh_keypair"])
+    campaign = f"--elf {image} --calls refresh_keypair --functions em4_bytes_clear"
+    assert gains(capsys, f"{campaign} --faults bit --visits 64") == 0
+
+
 def test_a_multiplication_in_c_runs_twice(capsys, planted):
     campaign = "-DED25519M4_PORTABLE --calls keygen_protected --scenarios any-seed --faults skip"
     campaign += " --functions '*portable_comb.c'"

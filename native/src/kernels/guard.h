@@ -74,7 +74,7 @@ static inline void em4_wipe_after(em4_run *run, size_t frames) {
 /* Copies bytes from `offset` on, of the buffer that one of a run's arguments points to. */
 void em4_guard_read(uint8_t *to, const uintptr_t *argument, size_t offset, size_t length);
 
-/* Each run returns 0 or an error. Only after 0 has it written its result, which is the last member.
+/* Each run returns 0 or an error. Only after 0 does its last member hold a result.
  * A "masked" input is a secret that the guard has xored with 32 bytes of the entropy. */
 
 typedef struct {

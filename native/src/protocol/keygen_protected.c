@@ -1,4 +1,7 @@
-/* Making and renewing a key pair in shares. Each function here is one run: see guard.h. */
+/* Making and renewing a key pair in shares. Each function here is one run: see guard.h.
+ *
+ * The pair stays in the run's memory throughout. A copy in a frame would have to be written back,
+ * and a fault that spoilt the pointer for that would put the whole key somewhere else in RAM. */
 #include "../arithmetic/words.h"
 #include "../curve/blinding.h"
 #include "../curve/conversions.h"
@@ -24,18 +27,17 @@ EM4_OWN_FRAME static void expand_in_shares(em4_keypair *pair, const uint8_t mask
 }
 
 int em4_keygen_run(em4_keygen_memory *memory) {
-    em4_keypair pair;
+    em4_keypair *pair = (em4_keypair *)&memory->key;
     em4_wipe_after(&memory->run, EM4_PROTECTED_FRAMES);
     if (!memory->run.has_entropy) {
         return ED25519M4_ERROR_ENTROPY;
     }
-    expand_in_shares(&pair, memory->masked_seed, memory->entropy);
+    expand_in_shares(pair, memory->masked_seed, memory->entropy);
     em4_wipe_frames(EM4_SHARES_FRAMES);
-    const int status = em4_encode_base_multiple_protected(pair.public_key, &pair.scalar,
+    const int status = em4_encode_base_multiple_protected(pair->public_key, &pair->scalar,
                                                           memory->entropy, &memory->run);
     if (!status) {
-        em4_keypair_seal(&pair);
-        em4_bytes_copy((uint8_t *)&memory->key, (const uint8_t *)&pair, sizeof pair);
+        em4_keypair_seal(pair);
     }
     return status;
 }
@@ -43,23 +45,22 @@ int em4_keygen_run(em4_keygen_memory *memory) {
 /* With one run, a fault in the shares would be sealed in with them. A key pair with a wrong scalar
  * must never sign: a message would get the same nonce as before, and that reveals the key. */
 int em4_refresh_run(em4_key_memory *memory) {
-    em4_keypair pair;
+    em4_keypair *pair = (em4_keypair *)&memory->key;
     uint32_t fresh[8];
     em4_wipe_after(&memory->run, EM4_SIGNER_FRAMES);
     if (!memory->run.has_entropy) {
         return ED25519M4_ERROR_ENTROPY;
     }
-    if (em4_keypair_open(&pair, &memory->key)) {
+    if (em4_keypair_test(pair)) {
         return ED25519M4_ERROR_PUBLIC_KEY;
     }
-    em4_shares_refresh(&pair.scalar, memory->entropy);
+    em4_shares_refresh(&pair->scalar, memory->entropy);
     /* The prefix's new mask joins its old one, which poor entropy must not take away: see
      * em4_keypair_mask_with_hash. */
     em4_words_load(fresh, memory->entropy + EM4_ENTROPY_HEDGE, 8);
-    em4_words_xor(pair.masked_prefix, fresh);
-    em4_words_xor(pair.prefix_mask, fresh);
-    em4_keypair_seal(&pair);
-    em4_bytes_copy((uint8_t *)&memory->key, (const uint8_t *)&pair, sizeof pair);
+    em4_words_xor(pair->masked_prefix, fresh);
+    em4_words_xor(pair->prefix_mask, fresh);
+    em4_keypair_seal(pair);
     return 0;
 }
 

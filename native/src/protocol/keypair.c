@@ -37,13 +37,23 @@ void em4_keypair_seal(em4_keypair *pair) {
     em4_bytes_copy((uint8_t *)pair->check, (const uint8_t *)check, sizeof pair->check);
 }
 
-int em4_keypair_open(em4_keypair *copy, const ed25519m4_keypair *key) {
+/* `stored` is the check that came with the pair, and lies outside it. */
+static int compare_check(em4_keypair *pair, const void *stored) {
     em4_checksum checksum;
-    const uint8_t *stored = (const uint8_t *)key + offsetof(em4_keypair, check);
-    em4_bytes_copy((uint8_t *)copy, (const uint8_t *)key, offsetof(em4_keypair, check));
-    const uint32_t *check = check_of(&checksum, copy);
-    const uint32_t differs = em4_bytes_differ(check, stored, sizeof copy->check);
+    const uint32_t *check = check_of(&checksum, pair);
+    const uint32_t differs = em4_bytes_differ(check, stored, sizeof pair->check);
     return EM4_PUBLIC(key_pair_is_damaged, differs) ? ED25519M4_ERROR_PUBLIC_KEY : 0;
+}
+
+int em4_keypair_open(em4_keypair *copy, const ed25519m4_keypair *key) {
+    em4_bytes_copy((uint8_t *)copy, (const uint8_t *)key, offsetof(em4_keypair, check));
+    return compare_check(copy, (const uint8_t *)key + offsetof(em4_keypair, check));
+}
+
+int em4_keypair_test(em4_keypair *pair) {
+    uint8_t stored[sizeof pair->check];
+    em4_bytes_copy(stored, (const uint8_t *)pair->check, sizeof stored);
+    return compare_check(pair, stored);
 }
 
 EM4_OWN_FRAME void em4_expand_seed(em4_keypair *pair, const uint8_t seed[32]) {

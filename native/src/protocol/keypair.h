@@ -52,6 +52,9 @@ void em4_keypair_seal(em4_keypair *pair);
 /* Copies all but the check. Returns 0 if the copy is sound, else ED25519M4_ERROR_PUBLIC_KEY. */
 int em4_keypair_open(em4_keypair *copy, const ed25519m4_keypair *key);
 
+/* The same verdict, on a pair that nobody else can change. It clears the check. */
+int em4_keypair_test(em4_keypair *pair);
+
 /* The scalar and the prefix of RFC 8032, section 5.1.5, with masks of 0. */
 void em4_expand_seed(em4_keypair *pair, const uint8_t seed[32]);
 
