@@ -1,12 +1,15 @@
 """The running sums of a fixed and a random set of traces, and Welch's t-test between the two."""
 
-from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ed25519m4.checks.leakage.power import LANES, ffi, library
+from ed25519m4.backends.hooks import load_hooks
+from ed25519m4.checks.leakage.power import LANES
+
+ffi, library = load_hooks(Path(__file__).with_name("moments.c"))
 
 Values = NDArray[np.float32]
 
@@ -47,7 +50,7 @@ class Moments:
         sums = self._sums[first : first + len(rows)]
         if sums.dtype == np.int32:
             levels = ffi.from_buffer("uint8_t[]", rows)
-            library.power_accumulate(ffi.from_buffer("uint32_t[]", sums), levels, len(sums), used)
+            library.moments_add(ffi.from_buffer("uint32_t[]", sums), levels, len(sums), used)
             return
         for side, count in enumerate(used):
             x = rows[:, side * LANES // 2 :][:, :count].astype(np.float64) - library.CENTRE
@@ -77,21 +80,12 @@ class Moments:
         huge. With no traces it is 0.
         """
         orders, parts = np.zeros((2, len(self._sums)), np.float32), (self, *others)
-        counts = np.sum([part.counts for part in parts], 0)[:, None]
-        if not counts.any():
-            return orders[0], orders[1]
-        for at in range(0, len(self._sums), 1 << 12):  # in pieces that fit the host's cache
-            piece = slice(at, at + (1 << 12))
-            sums = reduce(np.add, (_widened(part._sums[piece]) for part in parts))
-            m1, m2, m3, m4 = np.ascontiguousarray(sums.T) / counts
-            variance = m2 - m1 * m1
-            fourth = m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))
-            orders[0, piece] = _welch(m1, variance, counts, 1e-12)
-            # Rounding in the fourth powers is larger, and must not pass for a difference.
-            orders[1, piece] = _welch(variance, fourth - variance * variance, counts, 1e-9)
+        counts = np.sum([part.counts for part in parts], 0).tolist()
+        if any(counts):
+            sums = [
+                {"narrow" if x.dtype == np.int32 else "wide": ffi.cast("void *", x.ctypes.data)}
+                for x in (part._sums for part in parts)
+            ]
+            first, second = (ffi.from_buffer("float[]", x) for x in orders)
+            library.moments_t(first, second, len(self._sums), sums, len(sums), counts)
         return orders[0], orders[1]
-
-
-def _welch(means: NDArray[Any], variances: NDArray[Any], counts: NDArray[Any], least: float) -> Any:
-    spread = (variances / np.maximum(counts - 1, 1)).sum(0)
-    return (means[0] - means[1]) / np.sqrt(np.maximum(spread, least))

@@ -1,20 +1,8 @@
 #include "power.h"
 
 #include <stdbool.h>
-#include <stddef.h>
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
 
-/* Every loop over the lanes is meant for the vectorizer. No lane depends on another. */
-#if defined(__clang__)
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#else
-#pragma GCC optimize("O3")
-#define INDEPENDENT _Pragma("GCC ivdep")
-#endif
-#define EACH_LANE INDEPENDENT for (size_t i = 0; i < LANES; i++)
-#define INLINE static inline __attribute__((always_inline))
+#include "vectors.h"
 
 static const uint32_t zeros[LANES];
 
@@ -292,35 +280,6 @@ INLINE enum stop run(struct core *core, bool popcount) {
     return AT_BREAK;
 }
 
-/* |level - CENTRE| is at most 2^5, so a square fits 16 bits. `counted` is -1 for each lane that
- * counts, and 0 for the others. */
-static void accumulate(uint32_t *restrict sums, const uint8_t *rows, size_t count,
-                       const int16_t *counted) {
-    for (size_t half = 0; half < 2 * count; half++, sums += 4, rows += LANES / 2) {
-        for (size_t i = 0; i < LANES / 2; i++) {
-            const int16_t x = (int16_t)((rows[i] - CENTRE) & counted[half % 2 * (LANES / 2) + i]);
-            const int16_t square = (int16_t)(x * x);
-            sums[0] += (uint32_t)x;
-            sums[1] += (uint32_t)square;
-            sums[2] += (uint32_t)(square * x);
-            sums[3] += (uint32_t)(square * square);
-        }
-    }
-}
-
-/* A compiler may assume only the oldest x86-64, so the same code is built for two newer ones. */
-#if defined(__x86_64__)
-#define AVX512 __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,avx512vpopcntdq")))
-#define HAS_AVX512 (__builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512bw"))
-#define AVX2 __attribute__((target("avx2")))
-#define HAS_AVX2 __builtin_cpu_supports("avx2")
-#else
-#define AVX512
-#define HAS_AVX512 0
-#define AVX2
-#define HAS_AVX2 0
-#endif
-
 AVX512 static enum stop run_avx512(struct core *core) {
     return run(core, true);
 }
@@ -331,73 +290,4 @@ AVX2 static enum stop run_avx2(struct core *core) {
 
 enum stop power_run(struct core *core) {
     return HAS_AVX512 ? run_avx512(core) : HAS_AVX2 ? run_avx2(core) : run(core, false);
-}
-
-#if defined(__x86_64__)
-/* The same, for vectors of that many bits. A compiler would add up each of a row's eight vectors
- * alone, which takes most of the time. Here two rounds of interleaving leave a part of all four
- * sums in every 128 bits of one vector. */
-#define VECTOR(bits, operation, ...) _mm##bits##_##operation(__VA_ARGS__)
-#define JOINED(bits, width, a, b)                                                                  \
-    VECTOR(bits, add_epi32, VECTOR(bits, unpacklo_epi##width, a, b),                               \
-           VECTOR(bits, unpackhi_epi##width, a, b))
-#define ACCUMULATE(target, name, bits, load_bytes, add_up)                                         \
-    target static void name(uint32_t *sums, const uint8_t *rows, size_t count,                     \
-                            const int16_t *counted) {                                              \
-        typedef __m##bits##i vector;                                                               \
-        const vector centre = VECTOR(bits, set1_epi16, CENTRE);                                    \
-        const vector ones = VECTOR(bits, set1_epi16, 1);                                           \
-        vector masks[LANES * 16 / bits];                                                           \
-        __builtin_memcpy(masks, counted, sizeof masks);                                            \
-        for (; count--; rows += LANES) {                                                           \
-            for (size_t set = 0; set < 2; set++, sums += 4) {                                      \
-                vector first = {0}, second = {0}, third = {0}, fourth = {0};                       \
-                for (size_t n = 0; n < LANES * 8 / bits; n++) {                                    \
-                    const size_t i = set * LANES / 2 + n * bits / 16;                              \
-                    vector x = VECTOR(bits, cvtepu8_epi16, load_bytes((const void *)(rows + i)));  \
-                    x = VECTOR(bits, sub_epi16, x, centre) & masks[i * 16 / bits];                 \
-                    const vector square = VECTOR(bits, mullo_epi16, x, x);                         \
-                    first = VECTOR(bits, add_epi16, first, x);                                     \
-                    second = VECTOR(bits, add_epi16, second, square);                              \
-                    third = VECTOR(bits, add_epi32, third, VECTOR(bits, madd_epi16, square, x));   \
-                    fourth =                                                                       \
-                        VECTOR(bits, add_epi32, fourth, VECTOR(bits, madd_epi16, square, square)); \
-                }                                                                                  \
-                first = VECTOR(bits, madd_epi16, first, ones);                                     \
-                second = VECTOR(bits, madd_epi16, second, ones);                                   \
-                const vector low = JOINED(bits, 32, first, second);                                \
-                const vector high = JOINED(bits, 32, third, fourth);                               \
-                add_up(sums, JOINED(bits, 64, low, high));                                         \
-            }                                                                                      \
-        }                                                                                          \
-    }
-
-AVX2 INLINE void add_up_256(uint32_t *sums, __m256i parts) {
-    const __m128i sum =
-        _mm_add_epi32(_mm256_castsi256_si128(parts), _mm256_extracti128_si256(parts, 1));
-    _mm_storeu_si128((void *)sums, _mm_add_epi32(_mm_loadu_si128((void *)sums), sum));
-}
-
-AVX512 INLINE void add_up_512(uint32_t *sums, __m512i parts) {
-    add_up_256(
-        sums, _mm256_add_epi32(_mm512_castsi512_si256(parts), _mm512_extracti64x4_epi64(parts, 1)));
-}
-
-ACCUMULATE(AVX2, accumulate_avx2, 256, _mm_loadu_si128, add_up_256)
-ACCUMULATE(AVX512, accumulate_avx512, 512, _mm256_loadu_si256, add_up_512)
-#else
-#define accumulate_avx2 accumulate
-#define accumulate_avx512 accumulate
-#endif
-
-void power_accumulate(uint32_t *sums, const uint8_t *rows, uint32_t count, const uint32_t used[2]) {
-    int16_t counted[LANES];
-    EACH_LANE counted[i] = (int16_t)(i % (LANES / 2) < used[i / (LANES / 2)] ? -1 : 0);
-    if (HAS_AVX512) {
-        accumulate_avx512(sums, rows, count, counted);
-    } else if (HAS_AVX2) {
-        accumulate_avx2(sums, rows, count, counted);
-    } else {
-        accumulate(sums, rows, count, counted);
-    }
 }

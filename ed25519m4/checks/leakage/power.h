@@ -88,9 +88,3 @@ struct core {
 
 /* Runs until there is a reason to stop. It can go on after the first three. */
 enum stop power_run(struct core *core);
-
-/* Adds the first four powers of (level - CENTRE) to sums[row][set][power - 1], for each row. The
- * lower half of the lanes is set 0 and the upper half set 1, and only the first `used` of each
- * count. A level is at most 2 CENTRE. The sums are mod 2^32. */
-#define CENTRE 32
-void power_accumulate(uint32_t *sums, const uint8_t *rows, uint32_t count, const uint32_t used[2]);
