@@ -28,6 +28,11 @@ _DEFINITION = re.compile(
 )
 # kernels/registers.h pushes a pragma, and this pops it. It is included once, so it pops once.
 _END_OF_SOURCE = "EM4_END_OF_SOURCE\n"
+# The builds that a folder's assembler macros are for. Those of any other folder are for Thumb-2.
+_MACROS_SERVE = {
+    "src/kernels": "defined(__arm__)",
+    "src/kernels/armv6m": "EM4_KERNEL_SET == EM4_ARMV6M",
+}
 
 _C_START = f"""\
 #include "{HEADER}"
@@ -127,10 +132,9 @@ def amalgamation(files: Mapping[str, bytes]) -> dict[str, bytes]:
     # The assembly's sources include their macros each under a test of its own. Here they are read
     # once, before all of the sources.
     assembly_start = '#include "kernels/kernels.h"\n'
-    for name in sorted(x for x in texts if x.endswith(".inc")):
-        is_for_every_core = posixpath.dirname(name) == "src/kernels"
-        test = "__arm__" if is_for_every_core else "EM4_THUMB2_ASSEMBLY"
-        assembly_start += f'#ifdef {test}\n#include "{name[4:]}"\n#endif\n'
+    for folder, name in sorted(posixpath.split(x) for x in texts if x.endswith(".inc")):
+        test = _MACROS_SERVE.get(folder, "defined(EM4_THUMB2_ASSEMBLY)")
+        assembly_start += f'#if {test}\n#include "{folder[4:]}/{name}"\n#endif\n'
     bodies = {
         HEADER: f"/*\n{files['LICENSE'].decode()}*/\n\n{texts[OPTIONS_HEADER]}\n"
         f"#ifndef __ASSEMBLER__\n{texts[_PUBLIC_HEADER]}#endif\n",

@@ -88,7 +88,7 @@ def configured(compiler, flags):
     command += ["-E", "-P", "-include", "src/kernels/choice.h", "-"]
     probe = "ED25519M4_LONG_MULTIPLY\n" + "".join(
         f"#if EM4_KERNEL_SET == EM4_{name.upper()}\n{name}\n#endif\n"
-        for name in ("portable", "armv7em", "armv7m")
+        for name in ("portable", "armv7em", "armv7m", "armv6m")
     )
     return subprocess.run(command, cwd=NATIVE, input=probe, capture_output=True, text=True)
 
@@ -97,9 +97,12 @@ def configured(compiler, flags):
 @pytest.mark.parametrize(
     ("flags", "chosen"),
     [
-        ("-mcpu=cortex-m0", "0 portable"),
-        ("-mcpu=cortex-m0plus", "0 portable"),
-        ("-mcpu=cortex-m23", "0 portable"),
+        ("-mcpu=cortex-m0", "0 armv6m"),
+        ("-mcpu=cortex-m0plus", "0 armv6m"),
+        ("-mcpu=cortex-m23", "0 armv6m"),
+        ("-mcpu=cortex-m0 -DED25519M4_R9_RESERVED", "0 armv6m"),
+        ("-mcpu=cortex-m0 -DED25519M4_PORTABLE", "0 portable"),
+        ("-mcpu=cortex-m0 -mbig-endian", "0 portable"),
         ("-mcpu=cortex-m3", "0 armv7m"),
         ("-mcpu=cortex-m3 -DED25519M4_PORTABLE", "0 portable"),
         ("-mcpu=cortex-m3 -mbig-endian", "0 portable"),

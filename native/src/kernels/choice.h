@@ -17,6 +17,7 @@
 #define EM4_PORTABLE 0
 #define EM4_ARMV7EM 1
 #define EM4_ARMV7M 2
+#define EM4_ARMV6M 3
 
 #if ED25519M4_PORTABLE
 #define EM4_KERNEL_SET EM4_PORTABLE
@@ -24,6 +25,8 @@
 #include "armv7m/armv7m.h"
 #elif defined(__thumb2__) && defined(__ARMEL__) && defined(__ARM_FEATURE_DSP)
 #include "armv7em/armv7em.h"
+#elif (defined(__ARM_ARCH_6M__) || defined(__ARM_ARCH_8M_BASE__)) && defined(__ARMEL__)
+#include "armv6m/armv6m.h"
 #else
 #define EM4_KERNEL_SET EM4_PORTABLE
 #endif

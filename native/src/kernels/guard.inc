@@ -17,8 +17,8 @@
 #include "guard_numbers.h"
 #include "thumb1.inc"
 
-/* With the portable kernels a build may reserve r9 for its interrupts, so it is never touched. */
-#if EM4_KERNEL_SET == EM4_PORTABLE
+/* Without the Thumb-2 kernels a build may reserve r9 for its interrupts, so it is never touched. */
+#ifndef EM4_THUMB2_ASSEMBLY
 #define HIGH_REGISTERS 8, 10, 11
 #else
 #define HIGH_REGISTERS 8, 9, 10, 11
@@ -91,7 +91,7 @@
     .endr
     .cfi_offset lr, -4
     mov     r4, r8
-#if EM4_KERNEL_SET != EM4_PORTABLE
+#ifdef EM4_THUMB2_ASSEMBLY
     mov     r5, r9
 #endif
     mov     r6, r10
@@ -239,7 +239,7 @@
 
 /* Leaves nothing of the user's, or of the other run, in a register.
  *
- * The kernels in assembly allow no reserved register. With the portable ones, position-independent
+ * The Thumb-2 kernels allow no reserved register. With any others, position-independent
  * code may need its base in r10, which then gets the user's value back. Only in such a build does
  * words.c define the function that is called here, and the linker makes a nop of a call to a weak
  * symbol that nothing defines. */
@@ -247,7 +247,7 @@
     ZERO    r0, r1, r2, r3, r4, r5, r6, r7
     mov     r11, r0
     mov     r12, r0
-#if EM4_KERNEL_SET == EM4_PORTABLE
+#ifndef EM4_THUMB2_ASSEMBLY
     .weak   em4_ones_if_position_independent
     .hidden em4_ones_if_position_independent
     bl      em4_ones_if_position_independent
@@ -412,7 +412,7 @@ $t.em4_public.runs_differ.r7.\@:
     .cfi_register \number, \number - 4
     .endr
     mov     r8, r4
-#if EM4_KERNEL_SET != EM4_PORTABLE
+#ifdef EM4_THUMB2_ASSEMBLY
     mov     r9, r5
 #endif
     mov     r10, r6
