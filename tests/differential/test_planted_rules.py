@@ -63,6 +63,13 @@ def test_a_signer_that_takes_a_damaged_key_pair(planted, file, old, new, signer)
     assert [name for name in got if got[name] != expected[name]] == [f"a signer that {signer}"]
 
 
+def test_a_wrong_tally(planted):
+    store = "    str     r5, [sp, #TALLY]"
+    source, _ = planted("src/kernels/armv7em/ladder.S", store, f"adds r5, #1\n{store}")
+    got, expected = results(source, "em4_ladder")
+    assert [name for name in got if got[name] != expected[name]] == ["tally"]
+
+
 def test_a_misaligned_ldrd(planted):
     """A chip traps it, and Unicorn by itself does not."""
     entry = "BEGIN em4_sha512_blocks\n"

@@ -125,16 +125,13 @@ def _comb(call: Caller, point: bytes, digits: int) -> Outputs:
 
 
 def _protected_comb(call: Caller, point: bytes, digits: int, scale: int) -> Outputs:
-    """A scale leaves the point alone, so what shows that it was applied is its effect on Z.
-
-    Only assembly keeps a tally. The protected calls check that, and refuse if it is wrong.
-    """
+    """A scale leaves the point alone, so what shows that it was applied is its effect on Z."""
     require(scale % P)
     arguments = _comb_arguments(call, kernels.protected_shape(call.backend.profile), point, digits)
     runs = (call("em4_point_comb_protected", OUT, *arguments, by) for by in (scale, 1))
-    (_, scaled), (_, plain) = runs
+    (tally, scaled), (_, plain) = runs
     z, plain_z = (decode(out[32:64]) * decode(out[64:96]) for out in (scaled, plain))
-    return {**_affine(scaled), "Z over the Z for lambda = 1": quotient(z, plain_z)}
+    return {**_affine(scaled), "Z over the Z for lambda = 1": quotient(z, plain_z), "tally": tally}
 
 
 def _ladder_inputs(draw: Draw) -> Inputs:
@@ -159,12 +156,13 @@ def _ladder_inputs(draw: Draw) -> Inputs:
 
 def _rungs(runs: Iterable[list[Any]]) -> Outputs:
     """Both points, and what the scale did to their coordinates. The second run has no scale."""
-    (_, scaled), (_, plain) = runs
+    (tally, scaled), (_, plain) = runs
     coordinates = _residues("x2 z2 x3 z3", scaled)
     match list(coordinates.values()):
         case [int(x2), int(z2), int(x3), int(z3)]:
             plain_x2, plain_z2 = decode(plain[:32]), decode(plain[32:64])
             return {
+                "tally": tally,
                 "x2/z2": quotient(x2, z2),
                 "x3/z3": quotient(x3, z3),
                 "zeros": " ".join(name for name, value in coordinates.items() if not value),
