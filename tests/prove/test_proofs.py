@@ -72,10 +72,12 @@ def test_default_is_proved(capsys):
     ("build", "patterns"),
     [
         (Build(cpu="cortex-m3"), ["em4_limbs_*", "em4_guard_*"]),
+        (Build(cpu="cortex-m0plus"), ["em4_limbs_*"]),
+        (Build(PROFILES["small"], compiler="clang", cpu="cortex-m23"), ["em4_limbs_*", "*wipe*"]),
         (Build(PROFILES["small"]), ["em4_accumulator_*", "em4_fe_*"]),
         (Build(PROFILES["cacheless"]), ["em4_fe_*", "em4_point_comb"]),
     ],
-    ids=["cortex-m3", "compact", "fpu and indexed"],
+    ids=["cortex-m3", "cortex-m0plus", "compact thumb-1", "compact", "fpu and indexed"],
 )
 def test_the_other_variants_of_the_field_are_proved(build, patterns):
     report = report_of(build, *patterns)

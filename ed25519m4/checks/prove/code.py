@@ -39,7 +39,8 @@ class Code:
     """Bytes of code by their addresses, their symbols, and the C that states their contracts.
 
     See wrappers.py for that C. `visited` gathers the addresses that proofs have run.
-    `has_umaal` tells whether the build has the kernels of armv7em/.
+    `has_umaal` tells whether the build has the kernels of armv7em/, and `limbs_from` is the
+    EM4_LIMBS_FROM of choice.h.
     """
 
     def __init__(
@@ -48,9 +49,10 @@ class Code:
         symbols: Mapping[str, int],
         wrappers: tuple[str, ...] = (),
         has_umaal: bool = False,
+        limbs_from: int = 0,
     ) -> None:
         self._pieces, self.symbols, self.wrappers = pieces, symbols, wrappers
-        self.has_umaal = has_umaal
+        self.has_umaal, self.limbs_from = has_umaal, limbs_from
         self.visited: set[int] = set()
         self.deadline = math.inf  # in this thread's processor time
 
@@ -58,7 +60,9 @@ class Code:
     def of(cls, image: Image, wrappers: tuple[str, ...]) -> "Code":
         pieces = {region.start: region.data for region in image.regions if region.is_code}
         symbols = {name: at & ~1 for name, at in image.symbols.items()}
-        return cls(pieces, symbols, wrappers, "em4_fe_mul" not in description_of(image).c_kernels)
+        description = description_of(image)
+        has_umaal = "em4_fe_mul" not in description.c_kernels
+        return cls(pieces, symbols, wrappers, has_umaal, description.options["EM4_LIMBS_FROM"])
 
     def _start_of(self, address: int) -> int:
         for start, piece in self._pieces.items():
@@ -71,7 +75,7 @@ class Code:
         piece = bytearray(self._pieces[start := self._start_of(address)])
         piece[address - start : address - start + len(encoding)] = encoding
         pieces = {**self._pieces, start: bytes(piece)}
-        return Code(pieces, self.symbols, self.wrappers, self.has_umaal)
+        return Code(pieces, self.symbols, self.wrappers, self.has_umaal, self.limbs_from)
 
     def word_at(self, address: int) -> int:
         """A constant among the code."""

@@ -156,19 +156,25 @@ def accumulator_contracts(profile: Profile) -> list[Contract]:
     ]
 
 
-# The Cortex-M3's products, in armv7m/.
-_X, _Y = Operand(at("sp", 4), 2**128 - 1), Operand(at("sp", 4, 16), 2**128 - 1)
-HALF_PRODUCTS = (
-    Contract(
-        "em4_half_product",
-        {"x": _X, "y": _Y},
-        (Result(ACCUMULATOR, lambda x, y: x * y, ANY, modulus=0),),
-        _SCRATCH,
+def _half_products(x: Place, y: Place, squared: Place, clobbers: Place) -> dict[str, Contract]:
+    def contract(routine: str, formula: Callable[..., Any], **places: Place) -> Contract:
+        operands = {name: Operand(place, 2**128 - 1) for name, place in places.items()}
+        return Contract(routine, operands, (Result(ACCUMULATOR, formula, ANY, 0),), clobbers)
+
+    both = (
+        contract("em4_half_product", lambda x, y: x * y, x=x, y=y),
+        contract("em4_half_square", lambda x: x * x, x=squared),
+    )
+    return {each.routine: each for each in both}
+
+
+# The products beneath the limbs of armv7m/ and armv6m/, by the set's number in choice.h.
+HALF_PRODUCTS = {
+    2: _half_products(at("sp", 4), at("sp", 4, 16), at("sp", 4), _SCRATCH),
+    3: _half_products(
+        registers("r0", "r1", "r4", "r5"),
+        registers("r2", "r3", "r6", "r7"),
+        ACCUMULATOR[:4],
+        tuple(cell for cell in _SCRATCH if cell.register != "r9"),
     ),
-    Contract(
-        "em4_half_square",
-        {"x": _X},
-        (Result(ACCUMULATOR, lambda x: x * x, ANY, modulus=0),),
-        _SCRATCH,
-    ),
-)
+}

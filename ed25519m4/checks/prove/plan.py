@@ -93,7 +93,7 @@ def _guard_proofs(profile: Profile) -> Iterator[Proof]:
 def all_proofs(profile: Profile) -> dict[str, Proof]:
     """By routine, for every kernel set. A routine comes after those that it assumes."""
     field = [*map(_of_contract, contracts.accumulator_contracts(profile))]
-    halves = contracts.HALF_PRODUCTS
+    halves = "em4_half_product", "em4_half_square"
     muladds = (partial(arithmetic.prove_muladd, count=n) for n in _MULADD_COUNTS)
     proofs = [
         *field,
@@ -104,8 +104,11 @@ def all_proofs(profile: Profile) -> dict[str, Proof]:
             loops.prove_squarings,
             "em4_fe_square",
         ),
-        *map(_of_contract, halves),
-        *_of_formulas(arithmetic.LIMB_ROUTINES, *(x.routine for x in halves)),
+        *(
+            Proof(x, "its contract", partial(arithmetic.prove_half_product, routine=x))
+            for x in halves
+        ),
+        *_of_formulas(arithmetic.LIMB_ROUTINES, *halves),
         Proof(
             "em4_words_muladd",
             "its contract, for 1 to 9 words",

@@ -116,6 +116,10 @@ def prove_value(
     got: Number, expected: Number, modulus: int, name: str, case: Case | None = None
 ) -> None:
     suffix = {0: "", P: " mod p"}.get(modulus, f" mod {modulus:#x}")
+    if not modulus and min(got.low, expected.low) >= 0:
+        # Two numbers below 2^n are equal if they are congruent. So the carries out of the top word
+        # need no argument, even where one is set and a later borrow takes it back.
+        modulus = 1 << max(got.high, expected.high).bit_length()
     prove_multiple(got - expected, modulus, f"{name} is right{suffix}", case)
 
 

@@ -6,9 +6,10 @@ from inspect import signature
 from ed25519m4.checks.prove.calls import Call
 from ed25519m4.checks.prove.code import Code
 from ed25519m4.checks.prove.contracts import HALF_PRODUCTS
+from ed25519m4.checks.prove.failure import require
 from ed25519m4.checks.prove.machine import Machine
 from ed25519m4.checks.prove.numbers import Number, joined, unknown
-from ed25519m4.checks.prove.routines import number_in, prove_value, stand_in_exactly
+from ed25519m4.checks.prove.routines import number_in, prove_contract, prove_value, stand_in_exactly
 from ed25519m4.checks.prove.witnesses import with_witnesses
 from ed25519m4.reference.field import P
 
@@ -19,7 +20,7 @@ FIELD_KERNELS: dict[str, Callable[..., Number]] = {
     "em4_fe_mul": lambda a, b: a * b,
     "em4_fe_freeze": lambda a: a,
 }
-# The Cortex-M3's arithmetic, in armv7m/.
+# The arithmetic of armv7m/ and armv6m/.
 LIMB_ROUTINES: dict[str, Callable[..., Number]] = {
     "em4_limbs_load": lambda a: a,
     "em4_limbs_store": lambda a: a,
@@ -31,9 +32,14 @@ LIMB_ROUTINES: dict[str, Callable[..., Number]] = {
 }
 
 
+def prove_half_product(code: Code, routine: str) -> None:
+    require(code.limbs_from in HALF_PRODUCTS, f"the kernel set has a contract for {routine}")
+    prove_contract(code, HALF_PRODUCTS[code.limbs_from][routine])
+
+
 def prove_formula(code: Code, routine: str, formula: Callable[..., Number], **counts: int) -> None:
     machine = Machine(code)
-    for callee in HALF_PRODUCTS if routine in LIMB_ROUTINES else ():
+    for callee in HALF_PRODUCTS.get(code.limbs_from, {}).values():
         stand_in_exactly(machine, callee)
     out, names = machine.allocate("out", 32, writable=True), signature(formula).parameters
     elements = {x: machine.allocate(x, 32) for x in names if x != "factor"}

@@ -4,6 +4,8 @@
 #define EM4_ARMV6M_H
 
 #define EM4_KERNEL_SET EM4_ARMV6M
+
+#define EM4_LIMBS_FROM EM4_ARMV6M
 #define EM4_SHA512_FROM EM4_ARMV6M
 
 #endif

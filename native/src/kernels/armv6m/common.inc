@@ -61,3 +61,44 @@
     add     sp, #(\bytes)
     .cfi_adjust_cfa_offset -(\bytes)
 .endm
+
+/* (a0 .. a3) op= (b0 .. b3), by `first` for the lowest word and `rest` above it. */
+.macro CHAIN first, rest, a0, a1, a2, a3, b0, b1, b2, b3
+    \first  \a0, \b0
+    \rest   \a1, \b1
+    \rest   \a2, \b2
+    \rest   \a3, \b3
+.endm
+
+/* A mask that is all ones after a borrow, or after a sum without a carry. */
+.macro MASK_FROM_FLAG mask
+    sbcs    \mask, \mask
+.endm
+
+/* Sets the carry flag as it was when the mask was made. */
+.macro FLAG_FROM_MASK mask, spare
+    negs    \spare, \mask
+.endm
+
+/* Negates the number in the registers if the mask is all ones. */
+.macro NEGATE_IF mask, lowest, others:vararg
+    .irp    word, \lowest, \others
+    eors    \word, \mask
+    .endr
+    subs    \lowest, \mask
+    .irp    word, \others
+    sbcs    \word, \mask
+    .endr
+.endm
+
+/* Takes the four words at sp + offset from (a0 .. a3), or adds them if the mask is all ones. As
+ * -x is the complement of x plus 1, the chain must start with FLAG_FROM_MASK, and every word above
+ * these must lose the mask itself. */
+.macro SUBTRACT_OR_ADD offset, mask, spare, word, others:vararg
+    ldr     \spare, [sp, #\offset]
+    eors    \spare, \mask
+    sbcs    \word, \spare
+    .ifnb   \others
+    SUBTRACT_OR_ADD (\offset + 4), \mask, \spare, \others
+    .endif
+.endm
