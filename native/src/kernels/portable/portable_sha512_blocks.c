@@ -3,16 +3,6 @@
 
 #if EM4_SHA512_FROM == EM4_PORTABLE
 
-/* Sixteen rounds in line are worth their size only where the state fits the registers. */
-#if ED25519M4_LIMB_BITS == 64
-#define UNROLL_ROUNDS EM4_UNROLL
-#else
-#define UNROLL_ROUNDS
-#endif
-
-/* A macro, so that no build shifts 64 bits by a variable: the compiler's helper for it branches. */
-#define ROTATE(x, count) ((x) >> (count) | (x) << (64 - (count)))
-
 EM4_INLINE_FOR_SPEED uint64_t load_big_endian(const uint8_t *bytes) {
     uint64_t word = 0;
     EM4_UNROLL
@@ -22,11 +12,42 @@ EM4_INLINE_FOR_SPEED uint64_t load_big_endian(const uint8_t *bytes) {
     return word;
 }
 
-/* Replaces W[t - 16], which is w[i], by W[t]. */
-EM4_INLINE_FOR_SPEED void extend_schedule(uint64_t w[16], unsigned i) {
-    uint64_t early = w[(i + 1) & 15], late = w[(i + 14) & 15];
-    w[i] += (ROTATE(early, 1) ^ ROTATE(early, 8) ^ early >> 7) + w[(i + 9) & 15] +
-            (ROTATE(late, 19) ^ ROTATE(late, 61) ^ late >> 6);
+/* The schedule is computed a batch of words at a time, and its last sixteen words are kept in `w`.
+ * batch_at(w, i) is the batch that starts with word i, mod 16.
+ *
+ * A 64-bit machine takes two words, in its vector unit, while the rounds keep its other units busy.
+ * Only there does the state fit the registers, which makes sixteen rounds in line worth their size.
+ */
+#if ED25519M4_LIMB_BITS == 64
+#define UNROLL_ROUNDS EM4_UNROLL
+#define BATCH 2
+#define WORD_OF(words, n) (words)[n]
+typedef uint64_t batch __attribute__((vector_size(16), aligned(8), may_alias));
+
+EM4_INLINE_FOR_SPEED batch batch_at(const batch *w, unsigned i) {
+    return i % 2 ? (batch){w[i / 2 % 8][1], w[(i / 2 + 1) % 8][0]} : w[i / 2 % 8];
+}
+
+EM4_INLINE_FOR_SPEED batch load_batch(const uint8_t *bytes) {
+    return (batch){load_big_endian(bytes), load_big_endian(bytes + 8)};
+}
+#else
+#define UNROLL_ROUNDS
+#define BATCH 1
+#define WORD_OF(words, n) (words)
+#define batch_at(w, i) (w)[(i) % 16]
+#define load_batch load_big_endian
+typedef uint64_t batch;
+#endif
+
+/* A macro, so that no build shifts 64 bits by a variable: the compiler's helper for it branches. */
+#define ROTATE(x, count) ((x) >> (count) | (x) << (64 - (count)))
+
+/* Replaces the batch from W[t - 16] on, which is word i, by the batch from W[t] on. */
+EM4_INLINE_FOR_SPEED void extend_schedule(batch *w, unsigned i) {
+    const batch early = batch_at(w, i + 1), late = batch_at(w, i + 14);
+    w[i / BATCH] += (ROTATE(early, 1) ^ ROTATE(early, 8) ^ early >> 7) + batch_at(w, i + 9) +
+                    (ROTATE(late, 19) ^ ROTATE(late, 61) ^ late >> 6);
 }
 
 /* The state stays in place and its names move: in round i, a is state[-i mod 8]. */
@@ -43,21 +64,27 @@ EM4_INLINE_FOR_SPEED void mix(uint64_t state[8], unsigned i, uint64_t input) {
 EM4_BY_NAME void em4_sha512_blocks(uint64_t chain[8], const uint8_t *blocks, size_t count,
                                    const uint64_t round_constants[80]) {
     for (; count > 0; count--, blocks += 128) {
-        uint64_t state[8], w[16];
+        uint64_t state[8];
+        batch w[16 / BATCH];
         UNROLL_ROUNDS
         for (unsigned i = 0; i < 8; i++) {
             state[i] = chain[i];
         }
-        for (unsigned i = 0; i < 16; i++) {
-            w[i] = load_big_endian(blocks + 8 * i);
+        UNROLL_ROUNDS
+        for (unsigned i = 0; i < 16; i += BATCH) {
+            w[i / BATCH] = load_batch(blocks + 8 * i);
         }
         for (unsigned round = 0; round < 80; round += 16) {
             UNROLL_ROUNDS
-            for (unsigned i = 0; i < 16; i++) {
-                if (round > 0) {
+            for (unsigned i = 0; i < 16; i += BATCH) {
+                const batch inputs = w[i / BATCH] + *(const batch *)(round_constants + round + i);
+                if (round < 64) {
                     extend_schedule(w, i);
                 }
-                mix(state, i, w[i] + round_constants[round + i]);
+                UNROLL_ROUNDS
+                for (unsigned n = 0; n < BATCH; n++) {
+                    mix(state, i + n, WORD_OF(inputs, n));
+                }
             }
         }
         UNROLL_ROUNDS
