@@ -18,7 +18,8 @@ from ed25519m4.checks.prove.numbers import Monomial, Number, Variable, interval_
 # In Z3's own count of its work, which unlike a time is the same on every machine.
 EFFORT = {"Real": 20_000_000, "Int": 100_000}
 _MOST_SELECTORS = 4
-_MOST_SUSPECTS = 24  # no right routine drops more carries than this
+_MOST_SUSPECTS = 24  # no right routine leaves more carries than this unexplained
+_NEAR_FACTS = 40
 
 
 class Case(dict[Variable, int]):
@@ -40,7 +41,7 @@ class UnprovedError(NotProvedError):
 
 
 def facts_about(goal: Number) -> tuple[list[Variable], list[Number]]:
-    """The variables that a number depends on, and the facts about them."""
+    """The variables that a number depends on, and the facts about them, nearest first."""
     variables, facts = sorted(goal.variables), {}
     seen = set(variables)
     for variable in variables:  # which grows
@@ -56,7 +57,7 @@ def _numeral(value: int) -> str:
     return str(value) if value >= 0 else f"(- {-value})"
 
 
-def _question(excess: Number, known: Case, sort: str) -> str:
+def _question(excess: Number, known: Case, sort: str, most_facts: int | None = None) -> str:
     """Whether excess >= 1 is possible, in SMT-LIB."""
     names: dict[Monomial, str] = {}
 
@@ -75,7 +76,7 @@ def _question(excess: Number, known: Case, sort: str) -> str:
     divisor = gcd(*goal.terms.values()) or 1
     least = -((goal.constant - 1) // divisor)
     lines = [f"(assert (>= {linear(goal, divisor)} {_numeral(least)}))"]
-    for fact in (fact.given(known) for fact in facts_about(excess)[1]):
+    for fact in (fact.given(known) for fact in facts_about(excess)[1][:most_facts]):
         lines.append(between(fact.low - fact.constant, linear(fact), fact.high - fact.constant))
     for zero in (zero.given(known) for zero in known.zeros):
         lines.append(between(-zero.constant, linear(zero), -zero.constant))
@@ -99,7 +100,9 @@ def _is_at_most_zero(x: Number, known: Case, sorts: Iterable[str] = EFFORT) -> b
     plain = x.given(known)
     if min(x.high, Number.from_terms(plain.terms, plain.constant).high) <= 0:
         return True
-    return any(_is_unsatisfiable(_question(x, known, sort), sort) for sort in sorts)
+    # In a long sum, the facts of the last few steps are enough, and far quicker.
+    tries = ("Real", _NEAR_FACTS), *((sort, None) for sort in sorts)
+    return any(_is_unsatisfiable(_question(x, known, *each), each[0]) for each in tries)
 
 
 def cases(x: Number) -> Iterator[Case]:
@@ -134,10 +137,13 @@ def settled(x: Number, modulus: int, known: Case) -> Number:
     suspects = sorted(
         variable for variable in rest.variables if variable.facts and variable.meaning
     )
-    for variable in suspects[:_MOST_SUSPECTS]:
+    unexplained = 0
+    for variable in suspects:
         if variable in rest.variables and (value := _only_value(variable, known)) is not None:
             known[variable] = value
             rest = residue()
+        elif (unexplained := unexplained + (variable in rest.variables)) == _MOST_SUSPECTS:
+            break
     return rest
 
 
