@@ -17,11 +17,6 @@ EM4_INLINE_FOR_SPEED uint64_t em4_word_product(uint32_t a, uint32_t b) {
     return (uint64_t)a * b;
 }
 
-/* For divsteps. */
-EM4_INLINE_FOR_SPEED int64_t em4_signed_product(int32_t a, int32_t b) {
-    return (int64_t)a * b;
-}
-
 #else
 
 #define em4_limb_product em4_word_product
@@ -34,15 +29,6 @@ static inline uint64_t em4_word_product(uint32_t a, uint32_t b) {
     uint32_t second = (a & 0xffff) * (b >> 16) + (first & 0xffff);
     uint32_t high = (a >> 16) * (b >> 16) + (first >> 16) + (second >> 16);
     return (uint64_t)high << 32 | a * b;
-}
-
-/* The same, with signed upper halves. */
-static inline int64_t em4_signed_product(int32_t a, int32_t b) {
-    int32_t b_low = (int32_t)em4_opaque((uint32_t)b & 0xffff);
-    int32_t first = (a >> 16) * b_low + (int32_t)(((uint32_t)a & 0xffff) * (uint32_t)b_low >> 16);
-    int32_t second = (a & 0xffff) * (b >> 16) + (first & 0xffff);
-    int32_t high = (a >> 16) * (b >> 16) + (first >> 16) + (second >> 16);
-    return (int64_t)((uint64_t)high << 32 | (uint32_t)a * (uint32_t)b);
 }
 
 #endif

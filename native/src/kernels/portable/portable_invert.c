@@ -9,133 +9,174 @@
  * d and e follow the same steps mod p from (0, 1), which keeps d a = f and e a = g. So the inverse
  * is +-d. For a = 0, d stays 0.
  *
- * Thirty steps depend only on the low 30 bits of f and g. So a batch runs them on single words,
- * records their effect as a matrix, and then applies that to the long numbers.
+ * n steps depend only on the low n bits of f and g. So a batch runs them on single words, records
+ * their effect as a matrix, and then applies that to the long numbers, whose digits have n bits.
  */
 #include "machine.h"
 
 #if EM4_INVERT_FROM == EM4_PORTABLE
-#include "multiply.h"
 
+/* A batch is as long as lets one multiplication give a digit times an entry of the matrix. */
+#if ED25519M4_LONG_MULTIPLY
 #define BATCH 30
-#define BATCHES 20
-#define DIGITS 9
-#define DIGIT_MASK 0x3fffffff
-#define INVERSE_OF_19 0x286bca1b /* mod 2^30 */
+typedef uint32_t digit;
+typedef uint64_t packed_row;
+typedef int64_t column;
+#else
+#define BATCH 15
+typedef uint16_t digit;
+typedef uint32_t packed_row;
+typedef int32_t column;
+#endif
 
-/* Radix 2^30. The last digit carries the sign, and the others are not negative. */
+#define STEPS 600
+#define LOW_DIGITS (255 / BATCH)
+#define DIGIT_MASK ((1 << BATCH) - 1)
+#define INVERSE_OF_19 0x286bca1b /* mod 2^32 */
+
+/* Radix 2^BATCH. The top digit carries the sign. */
 typedef struct {
-    int32_t digit[DIGITS];
+    digit low[LOW_DIGITS];
+    int32_t top;
 } number;
 
-/* A batch takes (f, g) to (uf + vg, qf + rg) / 2^30. |u| + |v| and |q| + |r| are at most 2^30. */
-typedef struct {
-    int32_t u, v, q, r;
-} transition;
-
-/* p = 2^255 - 19, and 2^255 is this much of the last digit. */
+/* p = 2^255 - 19, and 2^255 is this much of the top digit. */
 #define P_LOW (-19)
-#define P_HIGH (1 << 15)
+#define P_TOP (1 << 255 % BATCH)
 
-/* Runs one batch on the low words of f and g, and returns the new level. `level` is -(delta + 1/2),
- * which is negative exactly when delta is positive.
+/* A row of a batch's matrix takes (x, y) to (ax + by) / 2^BATCH. Both a and b are above -2^BATCH,
+ * and |a| + |b| is at most 2^BATCH. */
+typedef struct {
+    int32_t a, b;
+} row;
+
+/* During a batch, a row is the one number a + 2^ROW_SHIFT b. */
+#define ROW_SHIFT (8 * sizeof(digit))
+
+static row unpacked(packed_row packed) {
+    /* With DIGIT_MASK added to each, a and b are from 0 to 2^(BATCH + 1) - 1. */
+    packed += DIGIT_MASK + ((packed_row)DIGIT_MASK << ROW_SHIFT);
+    return (row){(int32_t)(digit)packed - DIGIT_MASK, (int32_t)(packed >> ROW_SHIFT) - DIGIT_MASK};
+}
+
+/* Runs one batch on the low digits of f and g, and returns the new level. `level` is
+ * -(delta + 1/2), which is negative exactly when delta is positive.
  *
  * Masks stand in for the two cases. An odd g gains f, or loses it if delta is positive. In that
- * last case f then gains the new g, which makes it the old g. The rows (u, v) and (q, r) follow f
- * and g, but where g is halved, (u, v) is doubled instead, so that both stay whole numbers. */
-static uint32_t divsteps(transition *matrix, uint32_t level, uint32_t f, uint32_t g) {
-    uint32_t u = 1, v = 0, q = 0, r = 1;
+ * last case f then gains the new g, which makes it the old g. The two rows follow f and g, but
+ * where g is halved, f's row is doubled instead, so that both stay whole numbers. */
+EM4_OWN_FRAME static uint32_t divsteps(row matrix[2], uint32_t level, uint32_t f, uint32_t g) {
+    packed_row f_row = 1, g_row = (packed_row)1 << ROW_SHIFT;
     for (unsigned step = 0; step < BATCH; step++) {
-        uint32_t positive = em4_bit_mask(level >> 31);
-        uint32_t odd = em4_bit_mask(g);
-        uint32_t exchange = positive & odd;
-        g += ((f ^ positive) - positive) & odd;
-        q += ((u ^ positive) - positive) & odd;
-        r += ((v ^ positive) - positive) & odd;
-        f += g & exchange;
-        u = (u + (q & exchange)) << 1;
-        v = (v + (r & exchange)) << 1;
+        const packed_row positive = (packed_row)(int32_t)em4_opaque(0 - (level >> 31));
+        const packed_row odd = (packed_row)(int32_t)em4_opaque(0 - (g & 1));
+        g += (uint32_t)(((f ^ positive) - positive) & odd);
+        g_row += ((f_row ^ positive) - positive) & odd;
+        const packed_row exchange = positive & odd;
+        f += g & (uint32_t)exchange;
+        f_row = (f_row + (g_row & exchange)) << 1;
         g >>= 1;
-        level = (level ^ exchange) - 1;
+        level = (level ^ (uint32_t)exchange) - 1;
     }
-    *matrix = (transition){(int32_t)u, (int32_t)v, (int32_t)q, (int32_t)r};
+    matrix[0] = unpacked(f_row);
+    matrix[1] = unpacked(g_row);
     return level;
 }
 
-/* out = (ax + by + mp) / 2^30, where the division is exact. */
-static void combine(number *out, int32_t a, const number *x, int32_t b, const number *y,
-                    int32_t m) {
-    int64_t sum = em4_signed_product(m, P_LOW);
-    EM4_UNROLL
-    for (unsigned i = 0; i < DIGITS; i++) {
-        sum += em4_signed_product(a, x->digit[i]) + em4_signed_product(b, y->digit[i]);
-        if (i == DIGITS - 1) {
-            sum += em4_signed_product(m, P_HIGH);
-        }
-        if (i > 0) {
-            out->digit[i - 1] = (int32_t)(sum & DIGIT_MASK);
-        }
-        sum >>= BATCH;
-    }
-    out->digit[DIGITS - 1] = (int32_t)sum;
-}
-
 static uint32_t sign_mask(const number *x) {
-    return em4_bit_mask((uint32_t)x->digit[DIGITS - 1] >> 31);
+    return em4_bit_mask((uint32_t)x->top >> 31);
 }
 
-/* The m for which combine() divides ad + be + mp exactly. As p = -19 mod 2^30, it needs
+/* out = (ax + by + mp) / 2^BATCH, with an m that makes the division exact. `out` may be x or y.
+ * As p = -19 mod 2^BATCH, that needs
  *
- *     m = (ad + be)/19 mod 2^30.
+ *     m = (ax + by)/19 mod 2^BATCH.
  *
- * Of those m, this one keeps the quotient between -2p and p if d and e are. It starts from the m
- * that adds p to each of d and e that is negative, and goes down by less than 2^30. */
-static int32_t multiple_of_p(int32_t a, const number *d, int32_t b, const number *e) {
-    uint32_t m = ((uint32_t)a & sign_mask(d)) + ((uint32_t)b & sign_mask(e));
-    uint32_t low = (uint32_t)a * (uint32_t)d->digit[0] + (uint32_t)b * (uint32_t)e->digit[0];
-    return (int32_t)(m - ((m - low * INVERSE_OF_19) & DIGIT_MASK));
+ * Of those m, this takes the largest that is at most `most`. */
+EM4_OWN_FRAME static void combine(number *out, const row *by, const number *x, const number *y,
+                                  uint32_t most) {
+    const column a = by->a, b = by->b;
+    column sum = a * (int32_t)x->low[0] + b * (int32_t)y->low[0];
+    const column m = (int32_t)(most - ((most - (uint32_t)sum * INVERSE_OF_19) & DIGIT_MASK));
+    sum += m * P_LOW;
+    EM4_UNROLL
+    for (unsigned i = 1; i < LOW_DIGITS; i++) {
+        sum = (sum >> BATCH) + a * (int32_t)x->low[i] + b * (int32_t)y->low[i];
+        out->low[i - 1] = sum & DIGIT_MASK;
+    }
+    sum = (sum >> BATCH) + a * x->top + b * y->top + m * P_TOP;
+    out->low[LOW_DIGITS - 1] = sum & DIGIT_MASK;
+    out->top = (int32_t)(sum >> BATCH);
+}
+
+/* The m that adds p to each of d and e that is negative. Less than 2^BATCH below that, the result
+ * of combine() stays between -2p and p if d and e are. */
+static uint32_t most_for(const row *by, const number *d, const number *e) {
+    return ((uint32_t)by->a & sign_mask(d)) + ((uint32_t)by->b & sign_mask(e));
 }
 
 /* Negates x under one mask, then adds p under another. */
 static void adjust(number *x, uint32_t negate, uint32_t add) {
     int32_t sum = (int32_t)((uint32_t)P_LOW & add);
-    for (unsigned i = 0; i < DIGITS - 1; i++) {
-        sum += (int32_t)(((uint32_t)x->digit[i] ^ negate) - negate);
-        x->digit[i] = sum & DIGIT_MASK;
+    EM4_ROLLED
+    for (unsigned i = 0; i < LOW_DIGITS; i++) {
+        sum += (int32_t)((x->low[i] ^ negate) - negate);
+        x->low[i] = sum & DIGIT_MASK;
         sum >>= BATCH;
     }
-    uint32_t last = ((uint32_t)x->digit[DIGITS - 1] ^ negate) - negate;
-    x->digit[DIGITS - 1] = (int32_t)(last + (P_HIGH & add)) + sum;
+    x->top = (int32_t)((((uint32_t)x->top ^ negate) - negate) + (P_TOP & add)) + sum;
+}
+
+/* a is below 2^255. */
+static void split(number *out, const em4_fe *a) {
+    EM4_ROLLED
+    for (unsigned i = 0, at = 0; i < LOW_DIGITS; i++, at += BATCH) {
+        const uint32_t above = at < 224 ? a->w[at / 32 + 1] << 1 << (31 - at % 32) : 0;
+        out->low[i] = (a->w[at / 32] >> at % 32 | above) & DIGIT_MASK;
+    }
+    out->top = (int32_t)(a->w[7] >> LOW_DIGITS * BATCH % 32);
+}
+
+/* x is from 0 to 2p. */
+static void join(em4_fe *out, const number *x) {
+    *out = (em4_fe){.w[7] = (uint32_t)x->top << LOW_DIGITS * BATCH % 32};
+    EM4_ROLLED
+    for (unsigned i = 0, at = 0; i < LOW_DIGITS; i++, at += BATCH) {
+        out->w[at / 32] |= (uint32_t)x->low[i] << at % 32;
+        if (at < 224) {
+            out->w[at / 32 + 1] |= (uint32_t)x->low[i] >> 1 >> (31 - at % 32);
+        }
+    }
 }
 
 EM4_BY_NAME void em4_fe_invert_divsteps(em4_fe *out, const em4_fe *a) {
-    number f = {{0}}, g, d = {{0}}, e = {{1}}, next;
+    /* A new f or d goes to the spare number, and the old one becomes the spare. */
+    number room[5] = {[3].low[0] = 1};
+    number *f = room, *g = room + 1, *d = room + 2, *e = room + 3, *spare = room + 4;
     uint32_t level = (uint32_t)-1;
 
-    adjust(&f, 0, (uint32_t)-1);
+    adjust(f, 0, (uint32_t)-1);
     em4_fe_freeze(out, a);
-    for (unsigned i = 0; i < DIGITS; i++) {
-        uint32_t below = i > 0 ? out->w[i - 1] >> (32 - 2 * i) : 0;
-        g.digit[i] = (int32_t)((below | (i < 8 ? out->w[i] << 2 * i : 0)) & DIGIT_MASK);
-    }
+    split(g, out);
 
-    for (unsigned batch = 0; batch < BATCHES; batch++) {
-        transition t;
-        level = divsteps(&t, level, (uint32_t)f.digit[0], (uint32_t)g.digit[0]);
-        combine(&next, t.u, &f, t.v, &g, 0);
-        combine(&g, t.q, &f, t.r, &g, 0);
-        f = next;
-        combine(&next, t.u, &d, t.v, &e, multiple_of_p(t.u, &d, t.v, &e));
-        combine(&e, t.q, &d, t.r, &e, multiple_of_p(t.q, &d, t.r, &e));
-        d = next;
+    EM4_ROLLED
+    for (unsigned batch = 0; batch < STEPS / BATCH; batch++) {
+        row matrix[2];
+        number *const old_f = f;
+        level = divsteps(matrix, level, f->low[0], g->low[0]);
+        combine(spare, &matrix[0], f, g, 0);
+        combine(g, &matrix[1], f, g, 0);
+        combine(old_f, &matrix[0], d, e, most_for(&matrix[0], d, e));
+        combine(e, &matrix[1], d, e, most_for(&matrix[1], d, e));
+        f = spare;
+        spare = d;
+        d = old_f;
     }
 
     /* From (-2p, p) to (-p, p), and with the sign of f to (0, 2p). */
-    adjust(&d, 0, sign_mask(&d));
-    adjust(&d, sign_mask(&f), (uint32_t)-1);
-    for (unsigned i = 0; i < 8; i++) {
-        out->w[i] = (uint32_t)d.digit[i] >> 2 * i | (uint32_t)d.digit[i + 1] << (BATCH - 2 * i);
-    }
+    adjust(d, 0, sign_mask(d));
+    adjust(d, sign_mask(f), (uint32_t)-1);
+    join(out, d);
 }
 
 #endif
