@@ -5,9 +5,13 @@
 #include "limbs.h"
 
 /* The magnitudes of e, f, g and h are at most 3, 5, 3 and 2. */
+#if EM4_LIMBS_IN_PLACE
+typedef em4_point em4_limb_point;
+#else
 typedef struct {
     em4_limbs e, f, g, h;
 } em4_limb_point;
+#endif
 
 void em4_limb_point_store(em4_point *out, const em4_limb_point *point);
 

@@ -14,12 +14,12 @@ static int limbs_fit(const em4_limbs *a) {
     int fits = 1;
     for (unsigned i = 0; i < EM4_LIMBS; i++) {
         const em4_limb radix = EM4_LIMB_MASK(i) + 1;
-        fits &= a->v[i] <= a->magnitude * (radix + (radix >> 7));
+        fits &= a->w[i] <= a->magnitude * (radix + (radix >> 7));
     }
     return fits;
 }
 #else
-#define limbs_fit(a) em4_are_elements((a)->v, sizeof((a)->v))
+#define limbs_fit(a) em4_are_elements((a)->w, sizeof((a)->w))
 #endif
 
 void em4_limbs_load(em4_limbs *out, const em4_fe *a) {

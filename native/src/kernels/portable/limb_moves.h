@@ -7,7 +7,7 @@
 EM4_LIMBS_FUNCTION void em4_limbs_set(em4_limbs *out, uint32_t value) {
     EM4_UNROLL
     for (unsigned i = 0; i < EM4_LIMBS; i++) {
-        out->v[i] = i == 0 ? value : 0;
+        out->w[i] = i == 0 ? value : 0;
     }
 }
 
@@ -15,9 +15,9 @@ EM4_LIMBS_FUNCTION void em4_limbs_swap(em4_limbs *a, em4_limbs *b, uint32_t swap
     em4_limb mask = (em4_limb)(int32_t)em4_bit_mask(swap);
     EM4_UNROLL
     for (unsigned i = 0; i < EM4_LIMBS; i++) {
-        em4_limb difference = (a->v[i] ^ b->v[i]) & mask;
-        a->v[i] ^= difference;
-        b->v[i] ^= difference;
+        em4_limb difference = (a->w[i] ^ b->w[i]) & mask;
+        a->w[i] ^= difference;
+        b->w[i] ^= difference;
     }
 }
 

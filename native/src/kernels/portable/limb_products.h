@@ -27,7 +27,7 @@ typedef uint64_t em4_column_carry;
 /* Keeps limb k of a column, and returns the carry into the next. */
 EM4_INLINE_FOR_SPEED em4_column_carry em4_close_column(em4_limbs *out, unsigned k,
                                                        em4_wide column) {
-    out->v[k] = (em4_limb)column & EM4_LIMB_MASK(k);
+    out->w[k] = (em4_limb)column & EM4_LIMB_MASK(k);
 #if ED25519M4_LIMB_BITS == 64
     return (em4_column_carry)(column >> EM4_LIMB_WIDTH(k));
 #else
@@ -42,20 +42,20 @@ EM4_INLINE_FOR_SPEED em4_column_carry em4_close_column(em4_limbs *out, unsigned 
 EM4_INLINE_FOR_SPEED void em4_close_product(em4_limbs *out, em4_limbs *product,
                                             em4_column_carry carry) {
 #if ED25519M4_LIMB_BITS == 64
-    uint64_t low = product->v[0] + 19 * carry;
+    uint64_t low = product->w[0] + 19 * carry;
 #else
-    uint64_t low = product->v[0] + em4_limb_product((uint32_t)carry, 19) +
+    uint64_t low = product->w[0] + em4_limb_product((uint32_t)carry, 19) +
                    ((uint64_t)(19 * (uint32_t)(carry >> 32)) << 32);
 #endif
-    product->v[0] = (em4_limb)low & EM4_LIMB_MASK(0);
-    product->v[1] += (em4_limb)(low >> EM4_LIMB_WIDTH(0));
+    product->w[0] = (em4_limb)low & EM4_LIMB_MASK(0);
+    product->w[1] += (em4_limb)(low >> EM4_LIMB_WIDTH(0));
     EM4_UNROLL
     for (unsigned i = 0; i < EM4_LIMBS; i++) {
-        em4_limb limb = product->v[i];
+        em4_limb limb = product->w[i];
 #if ED25519M4_COMPACT
         __asm__("" : "+r"(limb)); /* or GCC would call memmove for this loop */
 #endif
-        out->v[i] = limb;
+        out->w[i] = limb;
     }
 }
 
@@ -68,7 +68,7 @@ EM4_LIMBS_FUNCTION void em4_limbs_mul(em4_limbs *out, const em4_limbs *a, const 
         EM4_UNROLL
         for (unsigned i = 0; i < EM4_LIMBS; i++) {
             unsigned j = i <= k ? k - i : k + EM4_LIMBS - i;
-            column += em4_limb_product(a->v[i] << EM4_EXCESS(i, j), b->v[j] * (i <= k ? 1 : 19));
+            column += em4_limb_product(a->w[i] << EM4_EXCESS(i, j), b->w[j] * (i <= k ? 1 : 19));
         }
         carry = em4_close_column(&product, k, column + carry);
     }
@@ -85,8 +85,8 @@ EM4_LIMBS_FUNCTION void em4_limbs_square(em4_limbs *out, const em4_limbs *b) {
         for (unsigned i = 0; i < EM4_LIMBS; i++) {
             unsigned j = i <= k ? k - i : k + EM4_LIMBS - i;
             if (i <= j) {
-                column += em4_limb_product(b->v[i] << (EM4_EXCESS(i, j) + (i < j)),
-                                           b->v[j] * (i <= k ? 1 : 19));
+                column += em4_limb_product(b->w[i] << (EM4_EXCESS(i, j) + (i < j)),
+                                           b->w[j] * (i <= k ? 1 : 19));
             }
         }
         carry = em4_close_column(&product, k, column + carry);
@@ -99,7 +99,7 @@ EM4_LIMBS_FUNCTION void em4_limbs_scale(em4_limbs *out, const em4_limbs *a, uint
     em4_column_carry carry = 0;
     EM4_UNROLL
     for (unsigned k = 0; k < EM4_LIMBS; k++) {
-        carry = em4_close_column(&product, k, em4_limb_product(a->v[k], factor) + carry);
+        carry = em4_close_column(&product, k, em4_limb_product(a->w[k], factor) + carry);
     }
     em4_close_product(out, &product, carry);
 }

@@ -28,20 +28,20 @@ EM4_LIMBS_FUNCTION void em4_limbs_load(em4_limbs *out, const em4_fe *a) {
         if (EM4_STRADDLES(i)) {
             limb |= em4_chunk(a->w, EM4_CHUNK_OF(i) + 1) << (ED25519M4_LIMB_BITS - EM4_SHIFT_OF(i));
         }
-        out->v[i] = limb & EM4_LIMB_MASK(i);
+        out->w[i] = limb & EM4_LIMB_MASK(i);
     }
     /* The limbs hold 255 bits, and 2^255 = 19 mod p. */
-    out->v[0] += 19 & em4_bit_mask(a->w[7] >> 31);
+    out->w[0] += 19 & em4_bit_mask(a->w[7] >> 31);
 }
 
 EM4_LIMBS_FUNCTION void em4_limbs_carry(em4_limbs *a) {
     const unsigned last = EM4_LIMBS - 1;
-    a->v[0] += 19 * (a->v[last] >> EM4_LIMB_WIDTH(last));
-    a->v[last] &= EM4_LIMB_MASK(last);
+    a->w[0] += 19 * (a->w[last] >> EM4_LIMB_WIDTH(last));
+    a->w[last] &= EM4_LIMB_MASK(last);
     EM4_UNROLL
     for (unsigned i = 0; i < last; i++) {
-        a->v[i + 1] += a->v[i] >> EM4_LIMB_WIDTH(i);
-        a->v[i] &= EM4_LIMB_MASK(i);
+        a->w[i + 1] += a->w[i] >> EM4_LIMB_WIDTH(i);
+        a->w[i] &= EM4_LIMB_MASK(i);
     }
 }
 
@@ -51,9 +51,9 @@ EM4_LIMBS_FUNCTION void em4_limbs_store(em4_fe *out, const em4_limbs *a) {
     em4_limbs_carry(&carried);
     EM4_UNROLL
     for (unsigned i = 0; i < EM4_LIMBS; i++) {
-        chunks[EM4_CHUNK_OF(i)] |= carried.v[i] << EM4_SHIFT_OF(i);
+        chunks[EM4_CHUNK_OF(i)] |= carried.w[i] << EM4_SHIFT_OF(i);
         if (EM4_STRADDLES(i)) {
-            chunks[EM4_CHUNK_OF(i) + 1] |= carried.v[i] >> (ED25519M4_LIMB_BITS - EM4_SHIFT_OF(i));
+            chunks[EM4_CHUNK_OF(i) + 1] |= carried.w[i] >> (ED25519M4_LIMB_BITS - EM4_SHIFT_OF(i));
         }
     }
     EM4_UNROLL
@@ -66,7 +66,7 @@ EM4_LIMBS_FUNCTION void em4_limbs_store(em4_fe *out, const em4_limbs *a) {
 EM4_LIMBS_FUNCTION void em4_limbs_add(em4_limbs *out, const em4_limbs *a, const em4_limbs *b) {
     EM4_UNROLL
     for (unsigned i = 0; i < EM4_LIMBS; i++) {
-        out->v[i] = a->v[i] + b->v[i];
+        out->w[i] = a->w[i] + b->w[i];
     }
 }
 
@@ -74,7 +74,7 @@ EM4_LIMBS_FUNCTION void em4_limbs_sub(em4_limbs *out, const em4_limbs *a, const 
     EM4_UNROLL
     for (unsigned i = 0; i < EM4_LIMBS; i++) {
         em4_limb twice_p = 2 * (EM4_LIMB_MASK(i) - (i == 0 ? 18 : 0));
-        out->v[i] = a->v[i] + twice_p - b->v[i];
+        out->w[i] = a->w[i] + twice_p - b->w[i];
     }
 }
 

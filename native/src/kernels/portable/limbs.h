@@ -17,7 +17,7 @@
 
 #include "machine.h"
 
-/* An element is the sum of v[i] 2^EM4_LIMB_START(i). */
+/* An element is the sum of w[i] 2^EM4_LIMB_START(i). */
 #if ED25519M4_LIMB_BITS == 64
 #define EM4_LIMBS 5
 #define EM4_LIMB_START(i) (51 * (i))
@@ -40,12 +40,20 @@
 #define EM4_LIMBS_FUNCTION
 #endif
 
+/* Limbs that are whole words need no copy of an element, which saves time and stack. The checking
+ * build copies them all the same, to keep a magnitude beside each. */
+#define EM4_LIMBS_IN_PLACE (EM4_LIMBS_FROM != EM4_PORTABLE && !ED25519M4_CHECKED)
+
+#if EM4_LIMBS_IN_PLACE
+typedef em4_fe em4_limbs;
+#else
 typedef struct {
-    em4_limb v[EM4_LIMBS];
+    em4_limb w[EM4_LIMBS];
 #if ED25519M4_CHECKED
     unsigned magnitude;
 #endif
 } em4_limbs;
+#endif
 
 /* In all of these, `out` may be an input. */
 
@@ -80,6 +88,17 @@ EM4_LIMBS_FUNCTION void em4_limbs_square(em4_limbs *out, const em4_limbs *b);
 
 /* a times a factor below 2^17, from magnitude 8 or less to 1. */
 EM4_LIMBS_FUNCTION void em4_limbs_scale(em4_limbs *out, const em4_limbs *a, uint32_t factor);
+
+/* EM4_LIMBS_AT says where to keep the limbs of an element or a point: in that very object if they
+ * can be, and else in `room`. A load or a store from an object to itself does no harm.
+ * EM4_LIMBS_OF gives an element's limbs, and loads them only if it must. */
+#if EM4_LIMBS_IN_PLACE
+#define EM4_LIMBS_AT(object, room) ((void)(room), (object))
+#define EM4_LIMBS_OF(a, room) EM4_LIMBS_AT(a, room)
+#else
+#define EM4_LIMBS_AT(object, room) (room)
+#define EM4_LIMBS_OF(a, room) (em4_limbs_load(room, a), (room))
+#endif
 
 #if EM4_LIMBS_INLINED
 #include "limb_moves.h"

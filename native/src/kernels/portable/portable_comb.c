@@ -25,29 +25,27 @@ EM4_INLINE_FOR_SPEED void look_up(looked_up *out, const uint32_t *block, uint32_
 
 #else
 
-/* Reads the whole block, so that no address depends on the index. As em4_tables.h describes, the
- * entry is the sum of the coefficients m of its group of eight for which m & index == m. Masks keep
- * those, and drop the rest. */
+/* One word of an entry, from a row of 2, 4 or 8 coefficients: the polynomial of em4_tables.h, by
+ * Horner's rule. Each bit of the index is given as a mask. */
+#define OF_TWO(c, bits) ((c)[0] + ((c)[1] & (bits)[0]))
+#define OF_FOUR(c, bits) (OF_TWO(c, bits) + (OF_TWO((c) + 2, bits) & (bits)[1]))
+#define OF_EIGHT(c, bits) (OF_FOUR(c, bits) + (OF_FOUR((c) + 4, bits) & (bits)[2]))
+
+/* Reads the whole block, so that no address depends on the index. */
 EM4_INLINE_FOR_SPEED void look_up(looked_up *out, const uint32_t *block, uint32_t entries,
                                   uint32_t index) {
     const uint32_t group = entries < 8 ? entries : 8;
-    for (unsigned word = 0; word < EM4_AFFINE_WORDS; word++) {
-        out->words[word] = 0;
-    }
+    const uint32_t bits[] = {em4_bit_mask(index), em4_bit_mask(index >> 1),
+                             em4_bit_mask(index >> 2)};
     for (uint32_t first = 0; first < entries; first += group) {
-        uint32_t masks[8];
-        for (uint32_t m = 0; m < group; m++) {
-            /* All ones if this is the index's group, and m has no bit that the index lacks. */
-            masks[m] = em4_zero_mask(((first ^ index) >> 3) | (m & ~index));
-        }
-        for (unsigned word = 0; word < EM4_AFFINE_WORDS; word++) {
-            uint32_t sum = 0;
-            EM4_UNROLL
-            for (uint32_t m = 0; m < group; m++) {
-                sum += block[m] & masks[m];
-            }
-            out->words[word] += sum;
-            block += group;
+        const uint32_t is_its_group = entries > 8 ? em4_zero_mask((first ^ index) >> 3) : ~0u;
+        EM4_ROLLED
+        for (unsigned word = 0; word < EM4_AFFINE_WORDS; word++, block += group) {
+            const uint32_t value = group == 8   ? OF_EIGHT(block, bits)
+                                   : group == 4 ? OF_FOUR(block, bits)
+                                   : group == 2 ? OF_TWO(block, bits)
+                                                : block[0];
+            out->words[word] = (first ? out->words[word] : 0) | (value & is_its_group);
         }
     }
 }
@@ -85,26 +83,26 @@ EM4_INLINE_FOR_SPEED void add_block(em4_limb_point *total, const uint32_t *block
 EM4_INLINE_FOR_SPEED void comb(em4_point *out, const uint32_t *table, const uint32_t *digits,
                                const em4_limbs *lambda, uint32_t blocks, uint32_t teeth,
                                uint32_t spacing) {
-    em4_limb_point total;
-    em4_limbs_set(&total.e, 0);
-    em4_limbs_set(&total.f, 1);
-    em4_limbs_set(&total.g, 1);
-    em4_limbs_set(&total.h, 1);
+    em4_limb_point room, *total = EM4_LIMBS_AT(out, &room);
+    em4_limbs_set(&total->e, 0);
+    em4_limbs_set(&total->f, 1);
+    em4_limbs_set(&total->g, 1);
+    em4_limbs_set(&total->h, 1);
 
     for (uint32_t column = spacing; column-- > 0;) {
         for (uint32_t block = 0; block < blocks; block++) {
             if (lambda) {
-                em4_limbs_mul(&total.e, &total.e, lambda);
-                em4_limbs_mul(&total.g, &total.g, lambda);
+                em4_limbs_mul(&total->e, &total->e, lambda);
+                em4_limbs_mul(&total->g, &total->g, lambda);
             }
-            add_block(&total, table + EM4_AFFINE_WORDS * (block << (teeth - 1)), digits,
+            add_block(total, table + EM4_AFFINE_WORDS * (block << (teeth - 1)), digits,
                       block * teeth * spacing + column, teeth, spacing);
         }
         if (column > 0) {
-            em4_limb_point_double(&total);
+            em4_limb_point_double(total);
         }
     }
-    em4_limb_point_store(out, &total);
+    em4_limb_point_store(out, total);
 }
 
 EM4_BY_NAME void em4_point_comb(em4_point *out, const uint32_t *table, const uint32_t *digits) {
@@ -114,12 +112,9 @@ EM4_BY_NAME void em4_point_comb(em4_point *out, const uint32_t *table, const uin
 
 EM4_BY_NAME uint32_t em4_point_comb_protected(em4_point *out, const uint32_t *table,
                                               const uint32_t *digits, const em4_fe *lambda) {
-    em4_limbs factor;
-    if (ED25519M4_RANDOMIZATION) {
-        em4_limbs_load(&factor, lambda);
-    }
-    comb(out, table, digits, ED25519M4_RANDOMIZATION ? &factor : NULL, EM4_PROTECTED_BLOCKS,
-         EM4_PROTECTED_TEETH, EM4_PROTECTED_SPACING);
+    em4_limbs room;
+    comb(out, table, digits, ED25519M4_RANDOMIZATION ? EM4_LIMBS_OF(lambda, &room) : NULL,
+         EM4_PROTECTED_BLOCKS, EM4_PROTECTED_TEETH, EM4_PROTECTED_SPACING);
     return 0;
 }
 

@@ -3,11 +3,9 @@
 
 #define DEFINE_KERNEL(kernel, operation)                                                           \
     void kernel(em4_fe *out, const em4_fe *a, const em4_fe *b) {                                   \
-        em4_limbs x, y;                                                                            \
-        em4_limbs_load(&x, a);                                                                     \
-        em4_limbs_load(&y, b);                                                                     \
-        operation(&x, &x, &y);                                                                     \
-        em4_limbs_store(out, &x);                                                                  \
+        em4_limbs x, y, *result = EM4_LIMBS_AT(out, &x);                                           \
+        operation(result, EM4_LIMBS_OF(a, &x), EM4_LIMBS_OF(b, &y));                               \
+        em4_limbs_store(out, result);                                                              \
     }
 
 #if EM4_FE_ADD_FROM == EM4_PORTABLE

@@ -15,21 +15,22 @@ void em4_limb_point_store(em4_point *out, const em4_limb_point *point) {
  *     x = e/g = (X^2 + Y^2 - (X + Y)^2) / (X^2 - Y^2),
  *     y = h/f = (X^2 + Y^2) / (2Z^2 + X^2 - Y^2). */
 void em4_limb_point_double(em4_limb_point *point) {
-    em4_limbs x, y, z, sum;
-    em4_limbs_mul(&x, &point->f, &point->e);
-    em4_limbs_mul(&y, &point->g, &point->h);
-    em4_limbs_mul(&z, &point->f, &point->g);
-    em4_limbs_add(&sum, &x, &y);
+    /* To save stack, X, Y and Z each take the place of a factor that is no longer needed. */
+    em4_limbs *x = &point->e, *y = &point->h, *z = &point->f, sum;
+    em4_limbs_mul(x, &point->f, &point->e);
+    em4_limbs_mul(y, &point->g, &point->h);
+    em4_limbs_mul(z, &point->f, &point->g);
+    em4_limbs_add(&sum, x, y);
 
-    em4_limbs_square(&x, &x);
-    em4_limbs_square(&y, &y);
-    em4_limbs_square(&z, &z);
+    em4_limbs_square(x, x);
+    em4_limbs_square(y, y);
+    em4_limbs_square(z, z);
     em4_limbs_square(&sum, &sum);
 
-    em4_limbs_add(&point->h, &x, &y);
-    em4_limbs_sub(&point->g, &x, &y);
-    em4_limbs_add(&z, &z, &z);
-    em4_limbs_add(&point->f, &z, &point->g);
+    em4_limbs_sub(&point->g, x, y);
+    em4_limbs_add(&point->h, x, y);
+    em4_limbs_add(z, z, z);
+    em4_limbs_add(&point->f, z, &point->g);
     em4_limbs_sub(&point->e, &point->h, &sum);
     em4_limbs_carry(&point->e); /* from magnitude 4, which is too much for a second factor */
 }
@@ -41,29 +42,25 @@ void em4_limb_point_double(em4_limb_point *point) {
  * Then the result is (e, f, g, h) = (B - A, D - C, D + C, B + A). */
 void em4_limb_point_add(em4_limb_point *point, const em4_fe *sum, const em4_fe *difference,
                         const em4_fe *product, const em4_fe *z2) {
-    em4_limbs x, y, z, t, entry;
-    em4_limbs_mul(&x, &point->f, &point->e);
-    em4_limbs_mul(&y, &point->g, &point->h);
-    em4_limbs_mul(&z, &point->f, &point->g);
+    em4_limbs *x = &point->e, *y = &point->h, *z = &point->f, t, room;
     em4_limbs_mul(&t, &point->e, &point->h);
+    em4_limbs_mul(x, &point->f, &point->e);
+    em4_limbs_mul(y, &point->g, &point->h);
+    em4_limbs_mul(z, &point->f, &point->g);
 
-    em4_limbs_load(&entry, product);
-    em4_limbs_mul(&t, &t, &entry);
+    em4_limbs_mul(&t, &t, EM4_LIMBS_OF(product, &room));
     if (z2) {
-        em4_limbs_load(&entry, z2);
-        em4_limbs_mul(&z, &z, &entry);
+        em4_limbs_mul(z, z, EM4_LIMBS_OF(z2, &room));
     }
-    em4_limbs_sub(&point->f, &z, &t);
-    em4_limbs_add(&point->g, &z, &t);
+    em4_limbs_add(&point->g, z, &t);
+    em4_limbs_sub(&point->f, z, &t);
 
-    em4_limbs_sub(&t, &y, &x);
-    em4_limbs_add(&z, &y, &x);
-    em4_limbs_load(&entry, difference);
-    em4_limbs_mul(&t, &t, &entry);
-    em4_limbs_load(&entry, sum);
-    em4_limbs_mul(&z, &z, &entry);
-    em4_limbs_sub(&point->e, &z, &t);
-    em4_limbs_add(&point->h, &z, &t);
+    em4_limbs_sub(&t, y, x);
+    em4_limbs_add(y, y, x);
+    em4_limbs_mul(&t, &t, EM4_LIMBS_OF(difference, &room));
+    em4_limbs_mul(y, y, EM4_LIMBS_OF(sum, &room));
+    em4_limbs_sub(&point->e, y, &t);
+    em4_limbs_add(&point->h, y, &t);
 }
 
 #endif

@@ -16,30 +16,31 @@ EM4_INLINE_FOR_SPEED void swap_rungs(rungs *r, uint32_t swap) {
     em4_limbs_swap(&r->z2, &r->z3, swap);
 }
 
-/* Sums have magnitude 2, and differences 3. */
+/* Sums have magnitude 2, and differences 3. To save stack, C, D and E take the places of
+ * coordinates that are no longer needed. */
 EM4_INLINE_FOR_SPEED void step(rungs *r, const em4_limbs *u) {
-    em4_limbs a, b, c, d;
+    em4_limbs a, b, *c = &r->x2, *d = &r->z2, *e = &b;
     em4_limbs_add(&a, &r->x2, &r->z2);
     em4_limbs_sub(&b, &r->x2, &r->z2);
-    em4_limbs_add(&c, &r->x3, &r->z3);
-    em4_limbs_sub(&d, &r->x3, &r->z3);
+    em4_limbs_add(c, &r->x3, &r->z3);
+    em4_limbs_sub(d, &r->x3, &r->z3);
 
-    em4_limbs_mul(&d, &d, &a); /* DA */
-    em4_limbs_mul(&c, &c, &b); /* CB */
-    em4_limbs_square(&a, &a);  /* AA */
-    em4_limbs_square(&b, &b);  /* BB */
+    em4_limbs_mul(d, d, &a);  /* DA */
+    em4_limbs_mul(c, c, &b);  /* CB */
+    em4_limbs_square(&a, &a); /* AA */
+    em4_limbs_square(&b, &b); /* BB */
 
-    em4_limbs_add(&r->x3, &d, &c);
-    em4_limbs_sub(&r->z3, &d, &c);
+    em4_limbs_add(&r->x3, d, c);
+    em4_limbs_sub(&r->z3, d, c);
     em4_limbs_square(&r->x3, &r->x3);
     em4_limbs_square(&r->z3, &r->z3);
 
-    em4_limbs_sub(&c, &a, &b); /* E */
-    em4_limbs_scale(&d, &c, A24);
     em4_limbs_mul(&r->x2, &a, &b);
-    em4_limbs_add(&d, &d, &a);
+    em4_limbs_sub(e, &a, &b);
+    em4_limbs_scale(&r->z2, e, A24);
+    em4_limbs_add(&r->z2, &r->z2, &a);
     em4_limbs_mul(&r->z3, &r->z3, u);
-    em4_limbs_mul(&r->z2, &c, &d);
+    em4_limbs_mul(&r->z2, e, &r->z2);
 }
 
 EM4_BY_NAME uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start,
