@@ -1,4 +1,4 @@
-"""The Thumb-2 build, bare metal on one of QEMU's Cortex-M board models."""
+"""The Thumb build, bare metal on one of QEMU's Cortex-M board models."""
 
 import weakref
 from tempfile import TemporaryFile
@@ -37,7 +37,7 @@ class QemuSystemBackend(RemoteBackend):
         self._alarm = TemporaryFile(buffering=0)  # noqa: SIM115
         descriptor = self._alarm.fileno()
         options = self._board.options(self.image.path, f"/dev/fd/{descriptor}")
-        process = Process([self.program, *options], [descriptor])
+        process = Process([self.program, *options, *self._board.for_arena], [descriptor])
         weakref.finalize(process, self._alarm.close)
         return process
 

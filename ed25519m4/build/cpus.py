@@ -10,6 +10,7 @@ class Board:
 
     machine: str
     memory: str
+    for_arena: tuple[str, ...] = ()  # the options, if it needs any, that put RAM at harness_arena
 
     @property
     def scripts(self) -> tuple[str, str]:
@@ -38,9 +39,11 @@ class Cpu:
     has_unaligned_access: bool = True
 
 
+_MICROBIT = Board("microbit", "microbit", ("-global", "nrf51-soc.sram-size=0x2000000"))
+
 CPUS = {
-    "cortex-m0": Cpu(unicorn="cortex-m0", has_unaligned_access=False),
-    "cortex-m0plus": Cpu(unicorn="cortex-m0", has_unaligned_access=False),
+    "cortex-m0": Cpu(unicorn="cortex-m0", board=_MICROBIT, has_unaligned_access=False),
+    "cortex-m0plus": Cpu(unicorn="cortex-m0", board=_MICROBIT, has_unaligned_access=False),
     "cortex-m23": Cpu(unicorn="cortex-m33", has_unaligned_access=False),
     "cortex-m3": Cpu(unicorn="cortex-m3", board=Board("mps2-an385", "mps2-an386")),
     "cortex-m4": Cpu(

@@ -13,11 +13,13 @@ static volatile uint32_t ticks, handler_checks, handler_failures;
 /* Every tick hashes, which wipes the scratch registers of the core, and of the FPU if the profile
  * uses it. Some ticks also run the next check. */
 void board_on_tick(uint32_t pc) {
-    static uint32_t random = 1;
+    static uint32_t random = 1, next;
     uint8_t digest[64];
     ed25519m4_sha512(digest, (const uint8_t *)&pc, sizeof pc);
     if (++ticks % TICKS_PER_CHECK == 0) {
-        const check *c = &self_test_checks[handler_checks++ % self_test_count];
+        const check *c = &self_test_checks[next];
+        next = next + 1 < self_test_count ? next + 1 : 0;
+        handler_checks++;
         handler_failures += !self_test_judge(&handler, c, c->call(&handler));
     }
     /* The gap starts now, or this handler would leave the thread no time. It varies, so that ticks

@@ -15,12 +15,22 @@ void board_print(const char *text) {
     board_semihost(SYS_WRITE0, (uintptr_t)text);
 }
 
+/* Returns the remainder. A Cortex-M0 cannot divide, and no compiler's runtime is linked. */
+static uint32_t divide_by_ten(uint32_t *number) {
+    uint32_t rest = 0;
+    for (int bit = 0; bit < 32; bit++) {
+        rest = rest << 1 | *number >> 31;
+        *number = *number << 1 | (rest >= 10);
+        rest -= rest >= 10 ? 10 : 0;
+    }
+    return rest;
+}
+
 void board_print_number(uint32_t number, unsigned width) {
     char text[16], *end = text + sizeof text - 1, *first = end;
     *end = 0;
     do {
-        *--first = (char)('0' + number % 10);
-        number /= 10;
+        *--first = (char)('0' + divide_by_ten(&number));
     } while (number);
     while (first > text && (unsigned)(end - first) < width) {
         *--first = ' ';

@@ -12,6 +12,7 @@ from ed25519m4.profiles import PROFILES
 @pytest.mark.parametrize(
     ("cpu", "profile"),
     [
+        ("cortex-m0plus", "default"),
         ("cortex-m4", "default"),
         ("cortex-m4", "cacheless"),
         ("cortex-m7", "default"),

@@ -27,7 +27,12 @@ BUILDS = [
     "clang 1 paper m33 hard -fPIC",
     "clang 2 cacheless m4 hard -flto",
     "clang 2 default m4 soft -ffixed-r9 -DED25519M4_PORTABLE",
+    "gcc 2 default m0 soft -ffixed-r9",
     *in_long_run(
+        "clang z small m0 soft -ffixed-r9",
+        "gcc 0 default m0plus soft -ffixed-r9 -fPIC",
+        "gcc 3 default m0plus soft -ffixed-r9",
+        "gcc s small m0plus soft -ffixed-r9 -mpure-code",
         "gcc 0 default m4 soft",
         "gcc 2 default m4 soft -flto -fhosted",
         "gcc 3 cacheless m4 hard -fPIC -fhosted",

@@ -68,6 +68,8 @@ def scattered_mismatch(build):
             Build(compiler="gcc"),
             Build(PROFILES["paper"], compiler="clang"),
             Build(compiler="clang", optimization="3", cpu="cortex-m3"),
+            Build(compiler="gcc", cpu="cortex-m0plus"),
+            Build(compiler="clang", cpu="cortex-m0plus"),
         ),
     ],
     ids=lambda build: f"{build.profile.name}, {build.compiler}, {build.cpu}",

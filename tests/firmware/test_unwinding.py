@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from cffi import FFI
 from programs import M4, SELF_TEST, examples, firmware, tool
+from support import in_long_run
 from unicorn import UC_HOOK_CODE
 from unwinder import LR, SP, Unwinder
 
@@ -119,10 +120,13 @@ def checked(profile, operations, **build):
         ("small", "clang", "cortex-m4"),
         ("cacheless", "clang", "cortex-m4"),
         ("default", "gcc", "cortex-m3"),
+        ("default", "gcc", "cortex-m0plus"),
+        *in_long_run(("small", "clang", "cortex-m0plus")),
     ],
 )
 def test_every_instruction_unwinds_to_its_real_callers(profile, compiler, cpu):
     names = (
+        "sha512",
         "keygen",
         "verify",
         "verify_prepared",
