@@ -48,8 +48,8 @@ def element(random):
     return random.choice(EDGES) if random.random() < 0.1 else min(low + (high << 128), 2 * P)
 
 
-def on_m3(machine, function, *operands, factor=None):
-    """Calls a routine of armv7m/limbs.S, with its output over its first input."""
+def on_limbs(machine, function, *operands, factor=None):
+    """Calls a routine of limbs.h, with its output over its first input."""
     machine.engine.mem_write(ARENA, b"".join(x.to_bytes(32, "little") for x in operands))
     machine.call(f"em4_limbs_{function}", [ARENA, ARENA, ARENA + 32 if factor is None else factor])
     result = int.from_bytes(machine.engine.mem_read(ARENA, 32), "little")
@@ -57,15 +57,16 @@ def on_m3(machine, function, *operands, factor=None):
     return result % P
 
 
-def test_m3_assembly_on_extreme_digits(backends):
-    machine, random = backends("unicorn", compiler="gcc", cpu="cortex-m3").machine, Random(0)
+@pytest.mark.parametrize("cpu", ["cortex-m3", "cortex-m0"])
+def test_the_assembly_on_extreme_digits(backends, cpu):
+    machine, random = backends("unicorn", compiler="gcc", cpu=cpu).machine, Random(0)
     for _ in range(3000):
         a, b = element(random), element(random)
         for operation in add, sub, mul:
-            assert on_m3(machine, operation.__name__, a, b) == operation(a, b) % P, (a, b)
-        assert on_m3(machine, "square", a) == a * a % P, a
+            assert on_limbs(machine, operation.__name__, a, b) == operation(a, b) % P, (a, b)
+        assert on_limbs(machine, "square", a) == a * a % P, a
         factor = random.choice((0, 1, 121665, 2**17 - 2, 2**17 - 1))
-        assert on_m3(machine, "scale", a, factor=factor) == a * factor % P, (a, factor)
+        assert on_limbs(machine, "scale", a, factor=factor) == a * factor % P, (a, factor)
 
 
 def test_fuzz_command_takes_the_core(tmp_path, capsys):
