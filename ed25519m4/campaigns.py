@@ -17,6 +17,15 @@ _Result = TypeVar("_Result")
 _worker = threading.local()
 
 
+class InThisThread(Executor):
+    """Runs each batch as it is submitted, for work that holds a device and must see Ctrl-C."""
+
+    def submit(self, fn: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> Future[_Result]:
+        future: Future[_Result] = Future()
+        future.set_result(fn(*args, **kwargs))
+        return future
+
+
 def check_jobs(jobs: int) -> None:
     if jobs < 1:
         raise Error(f"a campaign takes 1 job or more, not {jobs}")

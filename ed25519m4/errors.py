@@ -21,8 +21,16 @@ class ArgumentError(Error):
     """A call does not match its C declaration, or does not fit in the emulator's RAM."""
 
 
+class NoRoomError(ArgumentError):
+    """A call's code and arguments do not fit in a board's RAM."""
+
+
+class BoardError(Error):
+    """A board cannot be reached or used, through no fault of the code that it was to run."""
+
+
 class EmulationError(Error):
-    """Emulated code crashed, hung or broke the calling convention."""
+    """Code crashed, hung or broke the calling convention, on an emulator or a board."""
 
 
 class ContractError(EmulationError):

@@ -17,6 +17,12 @@ def needs_boot_rom(image: Image) -> bool:
     return _TABLE in image.symbols
 
 
+def boot_rom_table(image: Image) -> range:
+    """The RAM in which start-up code leaves the addresses, if the image has any."""
+    table = image.symbols.get(_TABLE)
+    return range(table, table + 16) if table else range(0)
+
+
 def with_boot_rom(image: Image, address: int) -> list[Region]:
     """The image's regions, and if it needs them those two functions, at that address."""
     if not needs_boot_rom(image):

@@ -16,7 +16,7 @@ class Cost:
     """What one call took. `stack` is in bytes, below the caller's stack pointer.
 
     `stalls` are those of the cycles that were spent waiting for a chip's flash. `unmodelled` names
-    the core, if it has no timing model.
+    the core, if it has no timing model. Cycles that are `counted` come from a board, and no model.
     """
 
     function: str
@@ -25,6 +25,7 @@ class Cost:
     stalls: int = 0
     instructions: int = 0
     unmodelled: str | None = None
+    counted: bool = False
 
     @property
     def cycles(self) -> int:
@@ -44,7 +45,8 @@ def _summary(costs: list[Cost]) -> str:
     if any(cost.unmodelled for cost in costs):
         time = f"{sum(cost.instructions for cost in costs):,} instructions"
     else:
-        time = f"{sum(cost.cycles for cost in costs):,} modelled cycles"
+        kind = "counted" if any(cost.counted for cost in costs) else "modelled"
+        time = f"{sum(cost.cycles for cost in costs):,} {kind} cycles"
     return f"{time}, {max((cost.stack for cost in costs), default=0):,} bytes of stack"
 
 
@@ -56,7 +58,7 @@ class Measurement:
 
     @property
     def cycles(self) -> int:
-        """The modelled cycles of all the calls."""
+        """The cycles of all the calls: modelled, or counted by a board."""
         return sum(call.cycles for call in self.calls)
 
     @property

@@ -37,6 +37,7 @@ class Process:
         finally:
             _close(requests, replies, lifeline)
         self.stop = weakref.finalize(self, _stop, os.getpid(), self.popen, *ours)
+        self._unread = bytearray()
         os.set_blocking(self._requests, False)
         self._writable, self._readable = select.poll(), select.poll()
         self._writable.register(self._requests, select.POLLOUT)
@@ -51,15 +52,24 @@ class Process:
                 if not self._writable.poll(1000 * timeout):
                     raise TimeoutError from None
 
+    def _read_more(self, timeout: float) -> None:
+        if not self._readable.poll(1000 * timeout):
+            raise TimeoutError
+        if not (more := os.read(self._replies, 1 << 16)):
+            raise BrokenPipeError
+        self._unread += more
+
     def receive(self, size: int, timeout: float) -> bytes:
-        data = bytearray()
-        while len(data) < size:
-            if not self._readable.poll(1000 * timeout):
-                raise TimeoutError
-            if not (more := os.read(self._replies, size - len(data))):
-                raise BrokenPipeError
-            data += more
-        return bytes(data)
+        while len(self._unread) < size:
+            self._read_more(timeout)
+        data = bytes(self._unread[:size])
+        del self._unread[:size]
+        return data
+
+    def receive_line(self, timeout: float) -> str:
+        while (end := self._unread.find(b"\n")) < 0:
+            self._read_more(timeout)
+        return self.receive(end + 1, timeout).decode(errors="replace").rstrip()
 
 
 def _kill_at_end_of(pipe: int, pid: int) -> None:

@@ -23,6 +23,13 @@ COMMON_CALLS = ("keygen", "sign", "verify", "x25519", "x25519_public")
 class WrongResultError(Error):
     """An operation disagreed with its oracle, so its cost means nothing."""
 
+    @classmethod
+    def of(cls, operation: Operation, seed: int) -> "WrongResultError":
+        return cls(
+            f"{operation.function} gave a wrong result with seed {seed}: "
+            "`ed25519m4 fuzz` can find the cause"
+        )
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -72,10 +79,7 @@ def measure(
     cases = [operation.case(backend, label) for label in labels]
     with metered(backend.machine, chip and chip.running(backend.profile)) as meter:
         if not all(case() for case in cases):
-            raise WrongResultError(
-                f"{operation.function} gave a wrong result with seed {seed}: "
-                "`ed25519m4 fuzz` can find the cause"
-            )
+            raise WrongResultError.of(operation, seed)
 
     def mean(count: int) -> float:
         return round(count / len(cases) / operation.units, 1 if operation.units > 1 else None)

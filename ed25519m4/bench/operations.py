@@ -12,6 +12,7 @@ from ed25519m4.calls.entry import Call, run_function
 from ed25519m4.calls.table import CALLS
 from ed25519m4.calls.values import MESSAGE_BYTES as MESSAGE_BYTES
 from ed25519m4.calls.values import arbitrary
+from ed25519m4.image.description import PUBLIC_PREFIX
 from ed25519m4.reference.field import P
 from ed25519m4.reference.scalar import decode
 
@@ -69,6 +70,15 @@ def _case(call: Call, backend: Backend, label: str, length: int = MESSAGE_BYTES)
 def _of_call(call: Call, title: str = "", is_long: bool = False) -> Operation:
     case = partial(_case, call, length=LONG_MESSAGE_BYTES if is_long else MESSAGE_BYTES)
     return Operation(title or call.title, call.function, case, LONG_MESSAGE_BYTES if is_long else 1)
+
+
+def with_message_of(length: int, operation: Operation) -> Operation:
+    """An operation on a long message becomes a whole call on that many bytes."""
+    if operation.units != LONG_MESSAGE_BYTES:
+        return operation
+    title = f"{operation.title.partition(',')[0]}, {length:,} bytes"
+    call = CALLS[operation.function.removeprefix(PUBLIC_PREFIX)]
+    return Operation(title, call.function, partial(_case, call, length=length))
 
 
 def _of_kernel(

@@ -4,9 +4,11 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from ed25519m4.backends.board import BoardBackend
 from ed25519m4.backends.boot_rom import needs_boot_rom
 from ed25519m4.backends.unicorn import UnicornBackend, image_of
 from ed25519m4.build import Build
@@ -15,7 +17,7 @@ from ed25519m4.checks import fuzz
 from ed25519m4.checks.glitch import campaign as faults
 from ed25519m4.checks.glitch.targets import TARGETS as GLITCH_TARGETS
 from ed25519m4.checks.glitch.targets import protected_targets
-from ed25519m4.checks.leakage import constant_time
+from ed25519m4.checks.leakage import constant_time, counts
 from ed25519m4.checks.leakage.targets import TARGETS
 from ed25519m4.errors import Error, MissingToolError
 from ed25519m4.image.description import description_of, has_function
@@ -47,6 +49,7 @@ class Row:
 
 
 _Outcome = tuple[Result, str, list[str]]
+_Starting = Callable[[str], object]  # is told of each claim before its check runs
 
 
 def _judged(summary: str, findings: list[str], gaps: Sequence[str] = ()) -> _Outcome:
@@ -74,6 +77,14 @@ def _unless_interrupted(is_interrupted: bool) -> None:
         raise KeyboardInterrupt
 
 
+def _row(claim: str, command: str, check: Callable[[], _Outcome], starting: _Starting) -> Row:
+    starting(claim)
+    try:
+        return Row(claim, command, *check())
+    except Error as error:
+        return Row(claim, command, Result.NOT_RUN, str(error))
+
+
 class Claims:
     """Mismatches are saved in the folder `cases`."""
 
@@ -88,8 +99,9 @@ class Claims:
             # A signer that cannot end gives no signature: it is only a part of another call.
             self._protected = [x for x in self._protected if x != "ed25519m4_sign_init_protected"]
 
-    def _correct(self) -> _Outcome:
+    def _correct(self, board: BoardBackend | None = None) -> _Outcome:
         campaign = fuzz.Campaign(("unicorn",), self._build, self._seed)
+        campaign = fuzz.Campaign.on(board, self._seed) if board else campaign
         report = fuzz.fuzz(campaign, seconds=FUZZ_SECONDS, executor=self._executor, jobs=self._jobs)
         _unless_interrupted(report.interrupted)
         findings = [
@@ -97,6 +109,8 @@ class Claims:
             for x in report.mismatches.values()
         ]
         gaps = [] if findings else _gaps(self.calls, report.called)  # a mismatch ends the run
+        if gaps and (unfit := [x for x in CALLS if x in report.too_large - {*report.comparisons}]):
+            gaps = [f"too little RAM for {', '.join(unfit)}"]
         total = _counted(report.comparisons.total(), "comparison")
         return _judged(f"{total} with libsodium or the reference", findings, gaps)
 
@@ -139,6 +153,21 @@ class Claims:
         if needs_boot_rom(self._image):
             summary += "; with a stand-in for the boot ROM's memcpy"
         return _judged(summary, [f"{x.call}: {leak}" for x in verdicts for leak in x.leaks])
+
+    def _same_counts(self, board: BoardBackend) -> _Outcome:
+        if not constant_time.calls_of(board):
+            return Result.NOT_APPLICABLE, "no call of the image takes a secret", []
+        verdicts = list(counts.verdicts(board, seed=self._seed))
+        findings = [
+            f"{x.call}: from {x.least:,} to {x.most:,} counted cycles"
+            for x in verdicts
+            if x.result == counts.LEAKS
+        ]
+        gaps = [
+            f"{x.call}: {x.result}" for x in verdicts if x.result not in (counts.OK, counts.LEAKS)
+        ]
+        summary = f"{len(verdicts)} calls and multiplies, counted by the {board.probe.counter}"
+        return _judged(summary, findings, gaps)
 
     def _power(self) -> _Outcome:
         if not self._description.is_ours:
@@ -190,7 +219,7 @@ class Claims:
         total = _counted(report.total("faults"), "simulated fault")
         return _judged(f"{total} in {_counted(len(calls), 'call')}", findings, gaps)
 
-    def rows(self, starting: Callable[[str], object] = lambda claim: None) -> Iterator[Row]:
+    def rows(self, starting: _Starting = lambda claim: None) -> Iterator[Row]:
         """A check that cannot run gives a row that says why, and the others still run."""
         for claim, command, check in (
             ("Correct", "fuzz", self._correct),
@@ -199,8 +228,12 @@ class Claims:
             ("Power", "leakage --tvla", self._power),
             ("Faults", "glitch", self._faults),
         ):
-            starting(claim)
-            try:
-                yield Row(claim, command, *check())
-            except Error as error:
-                yield Row(claim, command, Result.NOT_RUN, str(error))
+            yield _row(claim, command, check, starting)
+
+    def board_rows(self, board: BoardBackend, starting: _Starting) -> Iterator[Row]:
+        """Counting comes first, as a fault in the fuzzing would reset the firmware's clock."""
+        for claim, command, check in (
+            ("Constant time, on the board", "leakage --board", self._same_counts),
+            ("Correct, on the board", "fuzz --board", self._correct),
+        ):
+            yield _row(claim, command, partial(check, board), starting)

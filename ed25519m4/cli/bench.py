@@ -9,12 +9,14 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ed25519m4 import bench
+from ed25519m4.backends.board import BoardBackend
 from ed25519m4.backends.unicorn import image_of
-from ed25519m4.bench import search, sweep, text
+from ed25519m4.bench import board, search, sweep, text
 from ed25519m4.bench.operations import MESSAGE_BYTES, OPERATIONS, SEED_HASH
 from ed25519m4.bench.yardsticks import Targets, published_for, targets_for
 from ed25519m4.build import Build
 from ed25519m4.cli import EXIT_FAILED
+from ed25519m4.cli.board import add_board_arguments, board_from, refuse_with_board
 from ed25519m4.cli.options import add_build_arguments, build_from, parse_comb, stated_options
 from ed25519m4.cli.plot_options import plot_output
 from ed25519m4.errors import Error
@@ -70,6 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--force", action="store_true", help="replace a FILE that is no earlier plot"
     )
+    add_board_arguments(parser)
     add_build_arguments(parser)
 
 
@@ -78,6 +81,7 @@ def run(args: argparse.Namespace) -> int:
         raise Error(f"--samples must be from 1 to {_MOST_SAMPLES:,}")
     if args.clock is not None and not 0 < args.clock < math.inf:
         raise Error("--clock must be a positive number of MHz")
+    refuse_with_board(args, "clock", "functions", "sweep", "flash_budget", "plot")
     build = build_from(args)
     sweeping = args.sweep is not None or args.flash_budget is not None or args.plot is not None
     if sweeping and (args.clock or args.functions is not None):
@@ -87,11 +91,20 @@ def run(args: argparse.Namespace) -> int:
     if build.cpu not in MODELS and (sweeping or args.clock):
         raise Error(f"{build.cpu} has no timing model, so it has no times and no fastest build")
     try:
-        print(_sweep(build, args) if sweeping else _report(build, args))
+        with board_from(args, build) as backend:
+            if backend:
+                print(_counts(backend, args))
+            else:
+                print(_sweep(build, args) if sweeping else _report(build, args))
     except bench.WrongResultError as error:
         print(f"ed25519m4: {error}", file=sys.stderr)
         return EXIT_FAILED
     return 0
+
+
+def _counts(backend: BoardBackend, args: argparse.Namespace) -> str:
+    report = board.run(backend, args.samples, args.seed, CHIPS.get(args.chip))
+    return json.dumps(asdict(report), indent=2) if args.json else board.text(report, str(backend))
 
 
 def _report(build: Build, args: argparse.Namespace) -> str:

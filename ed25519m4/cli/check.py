@@ -11,12 +11,13 @@ from ed25519m4.build import Build
 from ed25519m4.build.cpus import CPUS
 from ed25519m4.checks.claims import Claims, Result, Row
 from ed25519m4.cli import checks
+from ed25519m4.cli.board import add_board_arguments, board_from, refuse_with_board
 from ed25519m4.cli.workers import add_worker_arguments, workers
 from ed25519m4.image.description import PUBLIC_PREFIX
 from ed25519m4.outputs import check_folder
 from ed25519m4.progress import progress_bar
 
-_CLAIMS = 5
+_CLAIMS, _BOARD_CLAIMS = 5, 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     checks.add_seed_argument(parser)
     checks.add_report_arguments(parser, "a claim that fails")
     add_worker_arguments(parser)
+    add_board_arguments(parser)
 
 
 def _text(calls: list[str], rows: list[Row]) -> Iterator[str]:
@@ -40,22 +42,34 @@ def _text(calls: list[str], rows: list[Row]) -> Iterator[str]:
 
 
 def run(args: argparse.Namespace) -> int:
+    refuse_with_board(args)
     check_folder(args.output)
     build, rows = Build(cpu=args.cpu or "", elf=args.elf), list[Row]()
     reporter = checks.Reporter(args, build)
     reporter.begin("Checks", f"seed {args.seed}")
-    with workers(args) as (executor, jobs), progress_bar(total=_CLAIMS, unit="claim") as bar:
+    total, facts = _CLAIMS + _BOARD_CLAIMS * (args.board is not None), dict[str, object]()
+    with workers(args) as (executor, jobs), progress_bar(total=total, unit="claim") as bar:
         claims = Claims(build, executor, jobs, args.seed, args.output)
-        with suppress(KeyboardInterrupt):
-            for row in claims.rows(bar.set_description_str):
+
+        def add(more: Iterator[Row]) -> None:
+            for row in more:
                 rows.append(row)
                 bar.update()
+
+        with suppress(KeyboardInterrupt):
+            # The board goes first, so that a wrong address does not cost a whole run.
+            with board_from(args, build) as board:
+                if board:
+                    facts["board"] = board.facts()
+                    add(claims.board_rows(board, bar.set_description_str))
+            add(claims.rows(bar.set_description_str))
+    rows.sort(key=lambda row: "--board" in row.command)
     results = {row.result for row in rows}
     described = [{**asdict(row), "result": row.result.value.lower()} for row in rows]
     return reporter.end(
-        {"calls": claims.calls, "seed": args.seed, "claims": described},
+        {"calls": claims.calls, "seed": args.seed, "claims": described, **facts},
         _text(claims.calls, rows),
         failed=Result.FAILED in results,
-        interrupted=len(rows) < _CLAIMS,
+        interrupted=len(rows) < total,
         incomplete=Result.NOT_RUN in results,
     )

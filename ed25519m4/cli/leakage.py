@@ -8,11 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ed25519m4.backends.board import BoardBackend
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.bench.text import conditions, unit
-from ed25519m4.checks.leakage import constant_time
+from ed25519m4.checks.leakage import constant_time, counts
 from ed25519m4.checks.leakage.targets import ATTACKED, TARGETS
 from ed25519m4.cli import checks
+from ed25519m4.cli.board import add_board_arguments, board_from, refuse_with_board
 from ed25519m4.cli.options import add_build_arguments, build_from
 from ed25519m4.cli.plot_options import plot_output
 from ed25519m4.cli.workers import add_worker_arguments, workers
@@ -63,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--force", action="store_true", help="replace traces, or a FILE that is not an earlier plot"
     )
     add_worker_arguments(parser)
+    add_board_arguments(parser)
     add_build_arguments(parser)
 
 
@@ -72,9 +75,30 @@ def _refuse(args: argparse.Namespace, options: tuple[str, ...], needed: str) -> 
             raise Error(f"--{option} needs {needed}")
 
 
+def _compare_counts(args: argparse.Namespace, board: BoardBackend) -> int:
+    secrets = counts.SECRETS if args.secrets is None else args.secrets
+    verdicts, interrupted = list[counts.Verdict](), True
+    reporter = checks.Reporter(args, board.build)
+    reporter.begin("Constant-time check", f"on a board's {board}", f"{secrets:,} secrets")
+    with suppress(KeyboardInterrupt):
+        verdicts.extend(progress_bar(counts.verdicts(board, secrets, args.seed), unit=" calls"))
+        interrupted = False
+    results = {verdict.result for verdict in verdicts}
+    return reporter.end(
+        {"board": board.facts(), "seed": args.seed, "calls": [*map(asdict, verdicts)]},
+        [f"Cycles counted by the {board.probe.counter}.", *map(str, verdicts)],
+        failed=counts.LEAKS in results,
+        interrupted=interrupted,
+        incomplete=results != {counts.OK},
+    )
+
+
 def _check_constant_time(args: argparse.Namespace) -> int:
     _refuse(args, _POWER_OPTIONS, "--tvla or --attack")
     build = build_from(args)
+    with board_from(args, build) as board:
+        if board:
+            return _compare_counts(args, board)
     chip = CHIPS[args.chip].running(build.profile) if args.chip else None
     backend, verdicts = UnicornBackend(build), list[constant_time.Verdict]()
     checker = constant_time.Checker(backend, args.secrets, args.seed, chip)
@@ -179,6 +203,7 @@ def _analyse_power(args: argparse.Namespace) -> int:
 
 
 def run(args: argparse.Namespace) -> int:
+    refuse_with_board(args, "tvla", "attack")
     if not args.tvla:
         _refuse(args, _TVLA_OPTIONS, "--tvla")
     return _analyse_power(args) if args.tvla or args.attack else _check_constant_time(args)

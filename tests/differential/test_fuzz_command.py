@@ -95,7 +95,7 @@ def test_every_operation_survives_its_file(tmp_path):
     [
         ("verify", {"format": 2}, "has format 2"),
         ("verify", {"operation": "guess"}, "'guess' is missing or unknown"),
-        ("verify", {"backend": "board"}, "no backend 'board'"),
+        ("verify", {"backend": "abacus"}, "no backend 'abacus'"),
         ("verify", {"build": []}, "not a saved case"),
         ("x25519", {"inputs": {"secret": "00"}}, "secret must have 32 bytes"),
         ("em4_fe_square", {"inputs": {"a": 1, "times": 0}}, "does not fit em4_fe_square"),

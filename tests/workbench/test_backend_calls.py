@@ -295,7 +295,7 @@ def test_missing_emulator_says_what_to_install(monkeypatch):
 
 def test_unknown_backend():
     with pytest.raises(Error, match="choose from reference, host"):
-        open_backend("board")
+        open_backend("abacus")
 
 
 def test_example_in_the_docs(capsys):

@@ -4,26 +4,28 @@ import itertools
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ed25519m4.backends import BACKENDS
+from ed25519m4.backends import BACKENDS, BOARD
+from ed25519m4.backends.board import BoardBackend
 from ed25519m4.build import Build
-from ed25519m4.campaigns import check_jobs, kept, new_run, results
+from ed25519m4.campaigns import InThisThread, check_jobs, kept, new_run, results
 from ed25519m4.checks.fuzz.cases import UNFIT, Case, Mismatch, generate, load, with_code
 from ed25519m4.checks.fuzz.coverage import Coverage, coverage
 from ed25519m4.checks.fuzz.operations import OPERATIONS
-from ed25519m4.checks.fuzz.session import Session
+from ed25519m4.checks.fuzz.session import BoardSession, Session
 from ed25519m4.checks.fuzz.shrink import shrink
-from ed25519m4.errors import Error, MissingCallError
+from ed25519m4.errors import BoardError, Error, MissingCallError, NoRoomError
 from ed25519m4.export import is_amalgamated
 
 LONG_EVERY = 32  # one round in so many has the long operations, starting with the first
 TRACED_EVERY = 16  # the same, for finding unaligned accesses once the coverage is complete
 CHECKED_EVERY = 4  # the same, for running the short ones on the checking build too
+BOARD_CASES = 512  # the fewest in a round on a board, so that its batches are full
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ class Campaign:
     seed: int = 0
     operations: tuple[str, ...] = tuple(OPERATIONS)
     checked: bool = False  # whether the backends also run the checking build
+    board: BoardBackend | None = None  # if it is the one backend
+
+    @classmethod
+    def on(
+        cls, board: BoardBackend, seed: int = 0, operations: Iterable[str] = OPERATIONS
+    ) -> "Campaign":
+        """For an open board."""
+        return cls((BOARD,), board.build, seed, tuple(operations), board=board)
 
     def __post_init__(self) -> None:
         if not self.backends:
@@ -48,9 +58,14 @@ class Campaign:
 
     def cases(self, round_number: int) -> Iterator[Case]:
         seed = f"{self.seed}/{round_number}"
-        for name in self.operations:
-            if round_number % LONG_EVERY == 0 or not OPERATIONS[name].long:
-                yield from generate(name, self.build.profile, seed, OPERATIONS[name].cases)
+        operations = [OPERATIONS[name] for name in self.operations]
+        usual = sum(x.cases for x in operations if not x.long)
+        times = -(-BOARD_CASES // usual) if self.board and usual else 1
+        for x in operations:
+            if round_number % LONG_EVERY == 0 or not x.long:
+                yield from generate(
+                    x.name, self.build.profile, seed, x.cases * (1 if x.long else times)
+                )
 
 
 @dataclass
@@ -61,6 +76,7 @@ class Report:
     mismatches: dict[str, Mismatch] = field(default_factory=dict)  # by operation
     coverage: Coverage | None = None  # if every short operation runs on `unicorn`
     called: set[str] = field(default_factory=set)  # the functions that were compared
+    too_large: set[str] = field(default_factory=set)  # as a session has them
     seconds: float = 0.0
     interrupted: bool = False
 
@@ -70,11 +86,15 @@ def can_be_checked(build: Build) -> bool:
     return not (build.is_checked or build.elf or (build.source and is_amalgamated(build.source)))
 
 
+def _session(backends: Sequence[str], build: Build, board: BoardBackend | None) -> Session:
+    return BoardSession(board) if board else Session(backends, build)
+
+
 class _Worker:
     """What a thread keeps between rounds, because opening a backend takes longer than one."""
 
     def __init__(self, campaign: Campaign) -> None:
-        self.session = Session(campaign.backends, campaign.build)
+        self.session = _session(campaign.backends, campaign.build, campaign.board)
         # Except on Linux, the host's library runs in this process, which a contract could end.
         unfit = ("reference",) if sys.platform == "linux" else ("reference", "host")
         wanted = campaign.checked and can_be_checked(campaign.build)
@@ -102,12 +122,12 @@ def _round(campaign: Campaign, run: object, number: int, wants_coverage: bool) -
         _compare(worker.checking, short, report)
     if wants_coverage and session.unicorn and session.tracer:
         report.coverage = coverage(session.unicorn.image, session.tracer)
-    report.called = {*session.called}
+    report.called, report.too_large = {*session.called}, {*session.too_large}
     return report
 
 
-def _shrunk(mismatch: Mismatch) -> Mismatch:
-    with Session([mismatch.backend], mismatch.build) as session:
+def _shrunk(mismatch: Mismatch, board: BoardBackend | None) -> Mismatch:
+    with _session([mismatch.backend], mismatch.build, board) as session:
         return shrink(session, mismatch)
 
 
@@ -126,6 +146,8 @@ def fuzz(
     """
     check_jobs(jobs)
     report, run = Report(), new_run()
+    if campaign.board:
+        executor, jobs = InThisThread(), 1
 
     def batches() -> Iterator[tuple[Campaign, object, int, bool]]:
         for number in itertools.count() if rounds is None else range(rounds):
@@ -151,10 +173,14 @@ def fuzz(
                     _merge(report, part)
                     report.seconds = time.monotonic() - start
                     progress(report)
+            if report.too_large and not report.comparisons:
+                raise NoRoomError("too little RAM for these operations: try --profile small")
             if not report.comparisons:
                 raise Error("nothing was compared: choose other operations, or another backend")
             for operation, mismatch in report.mismatches.items():
-                report.mismatches[operation] = executor.submit(_shrunk, mismatch).result()
+                report.mismatches[operation] = executor.submit(
+                    _shrunk, mismatch, campaign.board
+                ).result()
         except KeyboardInterrupt:
             report.interrupted = True
     return report
@@ -163,18 +189,32 @@ def fuzz(
 def _merge(total: Report, part: Report) -> None:
     total.comparisons += part.comparisons
     total.called |= part.called
+    total.too_large |= part.too_large
     total.mismatches = part.mismatches | total.mismatches
     if total.coverage and part.coverage:
         total.coverage |= part.coverage
 
 
-def replay(path: Path, source: Path | None = None, elf: Path | None = None) -> Mismatch | None:
-    """Runs a saved case again, on its own sources as they are now, or on `source` or `elf`."""
+def replay(
+    path: Path,
+    source: Path | None = None,
+    elf: Path | None = None,
+    board: BoardBackend | None = None,
+) -> Mismatch | None:
+    """Runs a saved case again: on its own sources as they are now, on `source` or `elf`, or on an
+    open board."""
     case, backend, build = load(path)
-    with Session(["unicorn" if elf else backend], with_code(build, source, elf)) as session:
+    if backend == BOARD and not (board or elf):
+        raise Error(f"{path} was found on a board: give --board HOST:PORT")
+    with _session(["unicorn" if elf else backend], with_code(build, source, elf), board) as session:
         try:
-            if not (found := list(session.comparisons([case]))) and backend != "reference":
+            found = list(session.comparisons([case]))
+            if session.too_large:
+                raise NoRoomError("the board has too little RAM for it")
+            if not found and (board or backend != "reference"):
                 raise MissingCallError("the image lacks one of its calls")
             return next((mismatch for _, mismatch in found), None)
+        except BoardError:
+            raise
         except UNFIT as error:
             raise Error(f"{path} does not fit {case.operation}: {error}") from None

@@ -66,6 +66,7 @@ class Mismatch:
     oracle: str
     expected: Outputs
     got: Outputs
+    reach: tuple[str, ...] = ()  # the options that name its board, which are not saved
 
     def explain(self) -> str:
         """Names the operation and the backend, and shows the inputs and what differs."""
@@ -86,7 +87,8 @@ class Mismatch:
 
     def replay_command(self, folder: Path) -> str:
         """Saves it there."""
-        return shlex.join(["ed25519m4", "fuzz", "--replay", str(self.save(folder).absolute())])
+        path = self.save(folder).absolute()
+        return shlex.join(["ed25519m4", "fuzz", "--replay", str(path), *self.reach])
 
     def save(self, folder: Path) -> Path:
         """Writes a file that is named after its content, and so replaces no other case."""

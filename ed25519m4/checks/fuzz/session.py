@@ -3,9 +3,11 @@
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
-from ed25519m4.backends import Backend, open_backend
+from ed25519m4.backends import BOARD, Backend, open_backend
+from ed25519m4.backends.board import BoardBackend
 from ed25519m4.backends.emulated import EmulatedBackend
 from ed25519m4.backends.reference import ReferenceBackend
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -16,7 +18,7 @@ from ed25519m4.checks.fuzz.operations import OPERATIONS
 from ed25519m4.checks.fuzz.operations.base import Operation, Outputs
 from ed25519m4.checks.fuzz.sodium_release import may_judge
 from ed25519m4.checks.trace import Tracer
-from ed25519m4.errors import EmulationError, MissingCallError
+from ed25519m4.errors import EmulationError, MissingCallError, NoRoomError
 
 HANG_SECONDS = 10.0
 LONG_HANG_SECONDS = 120.0  # for long inputs
@@ -29,6 +31,7 @@ class Session:
     def __init__(self, backends: Sequence[str], build: Build) -> None:
         self.build = build
         self.called: set[str] = set()  # the functions whose results have been compared
+        self.too_large: set[str] = set()  # the operations with a case that a board has no room for
         self.is_tracing = True  # it finds unaligned accesses and counts coverage, but is slower
         self._reference = ReferenceBackend(build.profile)
         self._impossible: set[tuple[str, str]] = set()  # backends that lack an operation's calls
@@ -58,38 +61,54 @@ class Session:
         return _REFERENCE, operation.run(Caller(self._reference), **case.inputs)
 
     def _names(self, case: Case) -> list[str]:
-        """The backends that are to run a case."""
+        """The backends that are to run a case. A board runs what QEMU's boards do."""
         operation = OPERATIONS[case.operation]
         return [
             name
             for name, backend in self.backends.items()
-            if name in operation.backends
+            if ("qemu-system" if name == BOARD else name) in operation.backends
             and (name, case.operation) not in self._impossible
             and (backend.is_ours or operation.is_standard(**case.inputs))
         ]
 
-    def _compare(self, case: Case) -> Iterator[tuple[Case, Mismatch | None]]:
-        if self.unicorn and self.build.elf:
-            if (inputs := OPERATIONS[case.operation].fit(self.unicorn.has, case.inputs)) is None:
-                return
+    def _fitted(self, case: Case) -> Case | None:
+        """The nearest case that the backends can run."""
+        for backend in self.backends.values() if self.build.elf else ():
+            if (inputs := OPERATIONS[case.operation].fit(backend.has, case.inputs)) is None:
+                return None
             case = replace(case, inputs=inputs)
-        if not (names := self._names(case)):
-            return
+        return case if self._names(case) else None
+
+    def _run(self, case: Case, backend: Backend) -> Outputs | None:
+        """None if the backend cannot run it."""
+        caller = Caller(backend, case.placement)
+        try:
+            got = _observe(caller, case)
+        except MissingCallError:
+            self._impossible.add((backend.name, case.operation))
+            return None
+        except NoRoomError:
+            self.too_large.add(case.operation)
+            return None
+        self.called |= caller.called
+        return got
+
+    def _mismatch(
+        self, case: Case, name: str, oracle: str, expected: Outputs, got: Outputs
+    ) -> Mismatch | None:
+        if not self.backends[name].is_ours:
+            got, expected = _as_any_library(got), _as_any_library(expected)
+        # A kernel in C keeps no tally. From assembly, 0 would fail the protected calls.
+        right = {**expected, "tally": 0} if got.get("tally") == 0 else expected
+        return None if got == right else Mismatch(case, name, self.build, oracle, right, got)
+
+    def _compare(self, case: Case) -> Iterator[tuple[Case, Mismatch | None]]:
         oracle, expected = self._expected(case)
-        for name in names if oracle != _REFERENCE else [x for x in names if x != "reference"]:
-            caller = Caller(self.backends[name], case.placement)
-            try:
-                got = _observe(caller, case)
-            except MissingCallError:
-                self._impossible.add((name, case.operation))
+        for name in self._names(case):
+            if name == "reference" and oracle == _REFERENCE:
                 continue
-            self.called |= caller.called
-            if not caller.backend.is_ours:
-                got, expected = _as_any_library(got), _as_any_library(expected)
-            # A kernel in C keeps no tally. From assembly, 0 would fail the protected calls.
-            right = {**expected, "tally": 0} if got.get("tally") == 0 else expected
-            found = Mismatch(case, name, self.build, oracle, right, got)
-            yield case, None if got == right else found
+            if (got := self._run(case, self.backends[name])) is not None:
+                yield case, self._mismatch(case, name, oracle, expected, got)
 
     def comparisons(
         self, cases: Iterable[Case]
@@ -102,13 +121,31 @@ class Session:
             # A long input runs no instruction that a short one does not, and tracing it is slow.
             tracer = self.tracer if self.is_tracing and not is_long else None
             with tracer.tracing() if tracer else nullcontext():
-                for case in group:
+                for case in filter(None, map(self._fitted, group)):
                     yield from self._compare(case)
 
     def mismatch(self, cases: Iterable[Case]) -> Mismatch | None:
         """The first, if there is one."""
         with closing(self.comparisons(cases)) as comparisons:
             return next((found for _, found in comparisons if found), None)
+
+
+class BoardSession(Session):
+    """An open board, which it leaves open. The cases run side by side, to share round trips."""
+
+    def __init__(self, board: BoardBackend) -> None:
+        super().__init__((), board.build)
+        self.backends[BOARD] = self._board = board
+
+    def comparisons(
+        self, cases: Iterable[Case]
+    ) -> Generator[tuple[Case, Mismatch | None], None, None]:
+        fitted = list(filter(None, map(self._fitted, cases)))
+        for index, got in self._board.together(partial(self._run, case) for case in fitted):
+            if got is not None:
+                case = fitted[index]
+                found = self._mismatch(case, BOARD, *self._expected(case), got)
+                yield case, found and replace(found, reach=self._board.reach)
 
 
 @contextmanager

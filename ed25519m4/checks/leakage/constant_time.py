@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from ed25519m4.backends import Backend
 from ed25519m4.backends.declarations import SEGMENT
 from ed25519m4.backends.machine import ARENA, STACK
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -92,7 +93,12 @@ def _following(image: Image, address: int) -> Iterator[int]:
             after += image.instruction_at(after).size if image.is_code(after) else 2
 
 
-def calls_of(backend: UnicornBackend) -> list[str]:
+def check_count(count: int) -> None:
+    if not 2 <= count <= MOST_SECRETS:
+        raise Error(f"it takes 2 secrets or more, up to {MOST_SECRETS:,}, and not {count:,}")
+
+
+def calls_of(backend: Backend) -> list[str]:
     """The calls with secrets that the image has."""
     return [function for function in SECRET_CALLS if backend.has(function)]
 
@@ -108,8 +114,8 @@ class Checker:
         chip: Chip | None = None,
     ) -> None:
         """`count` is how many secrets to compare the cycles of, from the chip's flash if given."""
-        if count is not None and not 2 <= count <= MOST_SECRETS:
-            raise Error(f"it takes 2 secrets or more, up to {MOST_SECRETS:,}, and not {count:,}")
+        if count is not None:
+            check_count(count)
         self._backend, self._image = backend, backend.image
         self._count, self._seed, self._chip = count, seed, chip
         self._tracer = Tracer(backend.machine, follows_marks=True)
