@@ -24,7 +24,7 @@ from ed25519m4.files import blocking
 from ed25519m4.outputs import writing
 
 COMMANDS = {
-    "bench": "measure cycles, stack and flash on an emulated core",
+    "bench": "measure cycles, stack and flash on an emulated core, or on a board",
     "check": "run every check on the calls that a linked firmware image has",
     "export": "write the C and assembly library as a self-contained folder",
     "fpga": "write, measure and fuzz the X25519 cores for FPGAs",
@@ -32,7 +32,6 @@ COMMANDS = {
     "glitch": "simulate faults in the built library, and judge what an attacker gains",
     "keygen": "generate a private key",
     "leakage": "check the built library for timing leaks, or simulate a power analysis",
-    "predict": "write the modelled cycles into the benchmark firmware, to compare on a board",
     "prove": "prove the assembly of the built library right for all inputs",
     "pubkey": "write the public half of a key, in any format",
     "sign": "sign a file",

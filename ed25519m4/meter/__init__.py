@@ -63,8 +63,8 @@ class Meter(Measurement):
             within = flash[0], flash[-1]
             self.hooks += [Hook(UC_HOOK_MEM_READ, library.meter_on_load, self._state, within)]
 
-    def reset_flash(self, chip: Chip) -> None:
-        """Goes on with empty caches and that chip's settings. The meter must have had a chip."""
+    def _reset_flash(self, chip: Chip) -> None:
+        """Empties the caches."""
         # Kept, like the members above, for as long as the hook may use them.
         self._cache_lines = [
             self._ffi.new("uint32_t[]", x) for x in (chip.code_lines, chip.data_lines)
@@ -124,7 +124,7 @@ class Meter(Measurement):
         engine.mem_write(STACK, _PAINT * size)
         self._state.pipeline = self._ffi.new("struct pipeline *", {"lowest_sp": ENTRY_SP})[0]
         if self._chip:
-            self.reset_flash(self._chip)
+            self._reset_flash(self._chip)
         yield
         self._library.meter_finish(self._state)
         self._callbacks.raise_any()

@@ -41,14 +41,6 @@ add_library(board OBJECT
     "${root}/harness/startup.c" "${root}/harness/semihosting.c" "${root}/harness/memory.S")
 target_include_directories(board PUBLIC "${root}/harness")
 
-# After the link, the workbench writes its modelled cycles into the benchmark.
-if(cpu STREQUAL cortex-m4)
-    find_program(WORKBENCH ed25519m4 DOC "The ed25519m4 command")
-    if(NOT WORKBENCH)
-        message(STATUS "ed25519m4 is not on PATH: the benchmark will show no modelled cycles")
-    endif()
-endif()
-
 # Writes NAME.elf, and NAME.bin for a flash programmer or for imgtool.
 function(add_example name)
     add_executable(${name} ${name}.c ${ARGN})
@@ -59,11 +51,6 @@ function(add_example name)
         target_link_options(${name} PRIVATE "-T${root}/examples/boot_loader.ld")
     endif()
     target_link_options(${name} PRIVATE "-T${root}/harness/sections.ld")
-    if(name STREQUAL benchmark AND WORKBENCH)
-        add_custom_command(TARGET benchmark POST_BUILD
-            COMMAND "${WORKBENCH}" predict $<TARGET_FILE:benchmark> -o predicted.elf --force
-            COMMAND "${CMAKE_COMMAND}" -E rename predicted.elf $<TARGET_FILE:benchmark> VERBATIM)
-    endif()
     add_custom_command(TARGET ${name} POST_BUILD
         COMMAND "${CMAKE_OBJCOPY}" -O binary $<TARGET_FILE:${name}> ${name}.bin VERBATIM)
 endfunction()
