@@ -91,7 +91,7 @@
     .endr
 .endm
 
-/* Takes the four words at sp + offset from (a0 .. a3), or adds them if the mask is all ones. As
+/* Takes the words from sp + offset on from the registers, or adds them if the mask is all ones. As
  * -x is the complement of x plus 1, the chain must start with FLAG_FROM_MASK, and every word above
  * these must lose the mask itself. */
 .macro SUBTRACT_OR_ADD offset, mask, spare, word, others:vararg

@@ -1,8 +1,8 @@
 /* The product and the square of portable/limbs.h, on eight whole words.
  *
- * As in thumb1_products.S, but with B = 2^128, Karatsuba's method leaves three "half products": L of the
- * lower halves, H of the upper ones, and M of the halves' distances. Each has two halves in turn,
- * such as L = L0 + B L1. With T = L1 + H0, the whole product is
+ * As in thumb1_products.S, but with B = 2^128, Karatsuba's method leaves three "half products": L
+ * of the lower halves, H of the upper ones, and M of the halves' distances. Each has two halves in
+ * turn, such as L = L0 + B L1. With T = L1 + H0, the whole product is
  *
  *     L0 + B (T + L0 -+ M0) + B^2 (T + H1 -+ M1) + B^3 H1.
  *
