@@ -69,6 +69,12 @@ def wolfcrypt(session):
 
 
 @nox.session(default=False)
+def libsodium(session):
+    """Measure libsodium's group calls beside the port's (needs cargo); `-- --record` keeps it."""
+    python(session, "-m", "tools.figures.libsodium", *session.posargs)
+
+
+@nox.session(default=False)
 def builds(session):
     """Fuzz every profile with both compilers, every kernel set, and a spread of options."""
     python(

@@ -6,6 +6,17 @@ tables, and never with a real secret.
 
 from .edwards import BASE, IDENTITY, Point
 from .field import Fe
+from .ristretto import RISTRETTO_BASE, RISTRETTO_IDENTITY, Ristretto
 from .scalar import L, Scalar
 
-__all__ = ["BASE", "IDENTITY", "Fe", "L", "Point", "Scalar"]
+__all__ = [
+    "BASE",
+    "IDENTITY",
+    "RISTRETTO_BASE",
+    "RISTRETTO_IDENTITY",
+    "Fe",
+    "L",
+    "Point",
+    "Ristretto",
+    "Scalar",
+]

@@ -35,6 +35,23 @@ class Point:
         """Raises ValueError unless this is a point's canonical encoding. Any order will do."""
         return decompress(data)
 
+    @staticmethod
+    def from_x25519(key: bytes, sign: int) -> Point:
+        """The point of order l that has this X25519 key, and `sign` for the parity of its x."""
+        u = Fe.from_bytes(key)
+        if bytes(u) != key or sign not in (0, 1):
+            raise ValueError("the key must be below p, and the sign 0 or 1")
+        y = (u - 1) * (u + 1).inverse_or_zero()
+        point = decompress(scalar.encode(y.value | sign << 255))
+        if not point.has_prime_order():
+            raise ValueError("the key's point does not have order l")
+        return point
+
+    @staticmethod
+    def double_mul_vartime(a: int | scalar.Scalar, b: int | scalar.Scalar, Q: Point) -> Point:
+        """[a]B + [b]Q. The library has a faster call for this, where all three are public."""
+        return BASE * a + Q * b
+
     @property
     def x(self) -> Fe:
         return self.X / self.Z

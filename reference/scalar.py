@@ -51,6 +51,13 @@ class Scalar(Residue):
         return cls(decode(data))
 
     @classmethod
+    def from_uniform(cls, data: bytes) -> Scalar:
+        """64 bytes modulo l, such as the digest of a hash other than SHA-512."""
+        if len(data) != 64:
+            raise ValueError(f"it takes 64 uniform bytes, not {len(data)}")
+        return cls(decode(data))
+
+    @classmethod
     def from_hash(cls, data: bytes) -> Scalar:
         return cls(from_hash(data))
 

@@ -13,7 +13,7 @@ _Self = TypeVar("_Self", bound="Backend")
 
 
 class Backend(ABC):
-    """Runs every function of ed25519m4.h and kernels.h, by its C name. Threads may share one.
+    """Runs every function of include/ and kernels.h, by its C name. Threads may share one.
 
     | In C                        | In Python                                                |
     |-----------------------------|----------------------------------------------------------|

@@ -1,4 +1,4 @@
-"""The numbers of ed25519m4.h. A test compares the two, so that nothing waits for a header."""
+"""The numbers of the public headers. A test compares them, so that nothing waits for a header."""
 
 ERROR_SIGNATURE = -1
 ERROR_PUBLIC_KEY = -2
@@ -7,6 +7,9 @@ ERROR_FAULT = -4
 ERROR_MESSAGE = -5
 ERROR_ORDER = -6
 ERROR_ENTROPY = -7
+ERROR_POINT = -8
+ERROR_SCALAR = -9
+ERROR_DIFFERENT = -10
 
 PLAIN = 0
 CTX = 3

@@ -16,6 +16,7 @@ from ed25519m4.files import as_text
 
 HEADERS = (
     "include/ed25519m4.h",
+    "include/ed25519m4_group.h",
     "src/kernels/kernels.h",
     "src/arithmetic/scalar.h",
     "src/arithmetic/split.h",

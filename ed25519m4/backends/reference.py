@@ -17,6 +17,7 @@ from ed25519m4.backends.codes import (
     VERIFIED,
 )
 from ed25519m4.backends.declarations import SEGMENT, Parameter, declarations
+from ed25519m4.backends.reference_group import ReferenceGroup
 from ed25519m4.backends.reference_kernels import comb_table
 from ed25519m4.backends.reference_streams import (
     ReferenceStreams,
@@ -110,7 +111,7 @@ def _fill_x25519(out: memoryview, compute: Callable[[bytes], bytes], key: bytes)
     return fill(out, checked)
 
 
-class _Library(ReferenceStreams):
+class _Library(ReferenceStreams, ReferenceGroup):
     """The functions of ed25519m4.h, equation.h and immutable.h."""
 
     def __init__(self, profile: Profile) -> None:

@@ -58,8 +58,13 @@ def _entry(table: bytes, index: int, size: int) -> Point:
     return _on_curve(Point(total - difference, total + difference, z2, product * _INVERSE_OF_D))
 
 
+def packed(point: Point) -> bytes:
+    """An em4_point, which is also what an ed25519m4_point and an ed25519m4_ristretto hold."""
+    return b"".join(map(bytes, (point.X, point.Z, point.Z, point.Y)))
+
+
 def _store_point(out: memoryview, point: Point) -> None:
-    out[:] = b"".join(map(bytes, (point.X, point.Z, point.Z, point.Y)))
+    out[:] = packed(point)
 
 
 def _unscanned(table: bytes, group: int) -> bytes:

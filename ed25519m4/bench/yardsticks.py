@@ -80,8 +80,10 @@ _TARGETS = {
             "x25519_protected": 700_000,
             "sha512": 66,
             "sign_long": 150,
+            "point_mul": 400_000,
+            "point_mul_table": 125_000,
         },
-        stack=_STACK | _PROTECTED_STACK,
+        stack=_STACK | _PROTECTED_STACK | {"point_mul": 1600},
         flash={"common": 37 * KB, "verify": 20 * KB},
     ),
     "cacheless": Targets(

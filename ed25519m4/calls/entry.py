@@ -7,6 +7,7 @@ from typing import Any
 from ed25519m4.backends.declarations import Function, Parameter, declarations
 from ed25519m4.calls.caller import OUT, Caller
 from ed25519m4.calls.draw import Draw
+from ed25519m4.calls.group_values import meaning
 from ed25519m4.calls.values import Values
 from ed25519m4.image.description import PUBLIC_PREFIX
 
@@ -110,7 +111,7 @@ def value_name(parameter: Parameter) -> str:
 
 def is_output(function: str, parameter: Parameter) -> bool:
     """Whether the call only writes it. It also reads a struct, unless it is one that fills it."""
-    fills = any(word in function for word in ("keygen", "import", "init"))
+    fills = any(word in function for word in ("keygen", "import", "init", "point", "ristretto"))
     return parameter.pointer and parameter.writable and (fills or parameter.size == 1)
 
 
@@ -127,7 +128,8 @@ def run_function(caller: Caller, function: str, values: Values) -> dict[str, Any
     names += [x.name for x in parameters if x.pointer and x.writable]
     outputs = dict(zip(names, caller(function, *given), strict=True))
     values.update(outputs)
-    return {name: output for name, output in outputs.items() if name not in STATES}
+    kinds = {x.name: x.type for x in parameters}
+    return {x: meaning(kinds.get(x, ""), y) for x, y in outputs.items() if x not in STATES}
 
 
 _DECLARED = declarations()

@@ -8,6 +8,7 @@ from nacl import bindings as sodium
 from ed25519m4.backends import codes
 from ed25519m4.calls import oracles
 from ed25519m4.calls.entry import Call, Way
+from ed25519m4.calls.group_table import GROUP_CALLS
 from ed25519m4.calls.signatures import signed
 from ed25519m4.calls.values import Values, arbitrary, sodium_signature
 from ed25519m4.reference import xeddsa
@@ -345,4 +346,4 @@ _CALLS = (
         inputs="message",
     ),
 )
-CALLS = {call.name: call for call in _CALLS}
+CALLS = {call.name: call for call in (*_CALLS, *GROUP_CALLS)}

@@ -7,6 +7,7 @@ from typing import Any
 from nacl import bindings as sodium
 
 from ed25519m4.backends.codes import CTX, PLAIN
+from ed25519m4.calls import group_values
 from ed25519m4.calls.signatures import key_pair, prepared_key
 from ed25519m4.reference import ed25519
 from ed25519m4.reference.protected import ENTROPY_BYTES
@@ -21,6 +22,7 @@ _RANDOM_BYTES = {
     "entropy": ENTROPY_BYTES,
     "message": MESSAGE_BYTES,
     "peers_secret": 32,
+    "wide": 64,
 }
 
 
@@ -85,4 +87,12 @@ _RULES: dict[str, Callable[[Values], Any]] = {
     "x25519_public_key": lambda x: x["public_key"],
     "first": lambda x: x["verifier"],
     "second": lambda x: x["verifier"],
+    "a": lambda x: sodium.crypto_core_ed25519_scalar_reduce(x["wide"]),
+    "b": lambda x: sodium.crypto_core_ed25519_scalar_reduce(x["random"]),
+    "p": lambda x: group_values.honest_element(x["secret"]),
+    "q": lambda x: group_values.honest_element(x["peers_secret"]),
+    "encoding": lambda x: x["public_key"],
+    "sign": lambda _: 1,
+    "layout": lambda _: group_values.USUAL_LAYOUT,
+    "table": lambda x: group_values.table(x["layout"]),
 }

@@ -1,4 +1,4 @@
-"""Joins the library's sources into one header, one C file and one assembly file.
+"""Joins the library's sources into one C file and one assembly file, beside its two headers.
 
 Each source follows the last, with the headers that it includes written out in place. Where two
 files have a private name in common, the source's gets its file's name appended: a static `start`
@@ -16,6 +16,7 @@ from .library import OPTIONS_HEADER
 from .private_names import macros, private_names, renamed
 
 HEADER = "ed25519m4.h"
+GROUP_HEADER = "ed25519m4_group.h"  # only for its callers: the other three files build without it
 C_SOURCE = "ed25519m4.c"
 # Not ed25519m4.S, because many builds would give both objects one name.
 ASSEMBLY = "ed25519m4_kernels.S"
@@ -127,7 +128,7 @@ def _joined(texts: Mapping[str, str], suffix: str, start: str) -> str:
 
 
 def amalgamation(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The three files, from those of a library."""
+    """The four files, from those of a library."""
     texts = {x: data.decode() for x, data in files.items() if x.startswith(("include/", "src/"))}
     # The assembly's sources include their macros each under a test of its own. Here they are read
     # once, before all of the sources.
@@ -138,6 +139,7 @@ def amalgamation(files: Mapping[str, bytes]) -> dict[str, bytes]:
     bodies = {
         HEADER: f"/*\n{files['LICENSE'].decode()}*/\n\n{texts[OPTIONS_HEADER]}\n"
         f"#ifndef __ASSEMBLER__\n{texts[_PUBLIC_HEADER]}#endif\n",
+        GROUP_HEADER: texts["include/" + GROUP_HEADER],
         C_SOURCE: _C_START + _joined(texts, ".c", '#include "em4_compiler.h"\n') + _END_OF_SOURCE,
         ASSEMBLY: f'#include "{HEADER}"\n' + _joined(texts, ".S", assembly_start),
     }

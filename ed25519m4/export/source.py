@@ -14,7 +14,7 @@ from ..files import as_text
 from ..options import macro_number
 from ..profiles import OPTIONS, PROFILES, Profile, nearest_profile
 from ..tables import c_text
-from .amalgamation import ASSEMBLY, C_SOURCE, HEADER
+from .amalgamation import ASSEMBLY, C_SOURCE, GROUP_HEADER, HEADER
 from .library import OPTIONS_HEADER, SOURCES, read_files, table_files
 from .manifest import read_manifest
 from .update import UNFINISHED, content_of
@@ -55,6 +55,8 @@ def _check_folder(folder: Path) -> None:
             f"{folder} has the layout of an earlier release, with no src/em4_config.h. `{export}` "
             "updates it, or names the files whose edits you must carry over first"
         )
+    if not is_amalgamated(folder) and not (folder / "include" / GROUP_HEADER).is_file():
+        raise Error(f"{folder} has no include/{GROUP_HEADER}: `{export}` adds it")
 
 
 def profile_in_header(folder: Path) -> Profile:

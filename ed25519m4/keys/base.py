@@ -44,7 +44,7 @@ _opened: dict[tuple[str, Profile], Backend] = {}
 _opening = Lock()
 
 
-def _backend(backend: str | Backend, profile: str | Profile | None) -> Backend:
+def shared_backend(backend: str | Backend, profile: str | Profile | None) -> Backend:
     """Keys that name the same backend and profile share one, which stays open."""
     if not isinstance(backend, str):
         if not isinstance(backend, Backend):
@@ -78,7 +78,7 @@ class Key:
         profile: str | Profile | None = None,
     ) -> None:
         self._bytes = sized(data, self._size, self._role)
-        self._backend = _backend(backend, profile)
+        self._backend = shared_backend(backend, profile)
 
     @property
     def backend(self) -> Backend:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..profiles import Profile
-from ..reference import comb, edwards, field, sha512, wnaf
+from ..reference import comb, edwards, field, ristretto, sha512, wnaf
 from ..reference.prepared import SHAPE as PREPARED_SHAPE
 from ..reference.scalar import L
 from . import c_text, prepared
@@ -26,19 +26,33 @@ def _options(profile: Profile) -> str:
     )
 
 
-def _curve_constants() -> str:
-    x, y = edwards.BASE.affine()
-    elements = {
-        "em4_curve_d": edwards.d,
-        "em4_sqrt_minus_one": field.SQRT_MINUS_ONE,
-        "em4_base_x": x,
-        "em4_base_y": y,
-    }
+def _elements(summary: str, **elements: field.Fe) -> str:
     definitions = (
         f"const em4_fe {name} = {{{c_text.braces(words(element.value))}}};"
         for name, element in elements.items()
     )
-    return c_text.source_file("The curve and its base point.", _INCLUDE, *definitions)
+    return c_text.source_file(summary, _INCLUDE, *definitions)
+
+
+def _curve_constants() -> str:
+    return _elements(
+        "The curve and its base point.",
+        em4_curve_d=edwards.d,
+        em4_sqrt_minus_one=field.SQRT_MINUS_ONE,
+        em4_base_x=edwards.BASE.x,
+        em4_base_y=edwards.BASE.y,
+    )
+
+
+def _group_constants() -> str:
+    return _elements(
+        "Constants for ristretto255, and for the test of a point's order.",
+        em4_invsqrt_a_minus_d=ristretto.INVSQRT_A_MINUS_D,
+        em4_sqrt_ad_minus_one=ristretto.SQRT_AD_MINUS_ONE,
+        em4_one_minus_d_sq=ristretto.ONE_MINUS_D_SQ,
+        em4_d_minus_one_sq=ristretto.D_MINUS_ONE_SQ,
+        em4_tangent_slope=2 - 2 * ristretto.INVSQRT_A_MINUS_D * field.SQRT_MINUS_ONE,
+    )
 
 
 def _scalar_constants() -> str:
@@ -112,6 +126,7 @@ def generated_files(profile: Profile) -> dict[str, str]:
     return {
         "options.h": _options(profile),
         "curve_constants.c": _curve_constants(),
+        "group_constants.c": _group_constants(),
         "scalar_constants.c": _scalar_constants(),
         "sha512_constants.c": _sha512_constants(),
         "comb_table.c": _comb(profile, "comb"),

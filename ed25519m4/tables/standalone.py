@@ -1,11 +1,11 @@
-"""A comb of any point of order l, for use outside the library. docs/tables.md defines it."""
+"""A comb of any point of order l, made apart from the library. docs/tables.md defines it."""
 
 import json
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..errors import Error
-from ..profiles import Comb, check_comb
+from ..profiles import COMB_DIGITS, Comb, check_comb
 from ..reference import comb
 from ..reference.ed25519 import checked_public_key
 from ..reference.edwards import to_affine
@@ -17,6 +17,20 @@ _JSON_FORMAT = 1
 # How every file from `comb_source` or `comb_json` starts, and every one from `comb_header`.
 COMB_MARK = rb"(/\* The comb \(.*\) of Ed25519's|\{).*" + c_text.MARK_PATTERN
 HEADER_MARK = rb"/\* Declares the comb .*" + c_text.MARK_PATTERN
+_LOOKUPS = {"indexed": 1, "scanned": 2}
+
+
+def layout_of(shape: comb.Shape, lookup: str) -> int:
+    """What ed25519m4_point_mul_table is told of a table in the library's form."""
+    return _LOOKUPS[lookup] << 28 | shape.blocks << 16 | shape.teeth << 12 | shape.spacing
+
+
+def shape_of_layout(layout: int) -> tuple[comb.Shape, bool]:
+    """And whether the lookup is indexed. Raises ValueError for what that call refuses."""
+    shape = comb.Shape(layout >> 16 & 0xFFF, layout >> 12 & 0xF, layout & 0xFFF)
+    if layout >> 28 not in _LOOKUPS.values() or shape.digits not in COMB_DIGITS:
+        raise ValueError(f"no table has the layout {layout:#x}")
+    return shape, layout >> 28 == _LOOKUPS["indexed"]
 
 
 @dataclass(frozen=True)
@@ -101,17 +115,20 @@ def comb_source(table: CombTable, name: str) -> str:
 
 
 def comb_header(table: CombTable, name: str) -> str:
-    """Declares those arrays, and gives their dimensions as macros."""
+    """Declares those arrays, and gives their dimensions and their layout as macros."""
     declarations, prefix = _declarations(table, name), name.upper()
     dimensions = table.shape._asdict() | {
         "block_entries": len(table.blocks[0]),
         "entry_limbs": len(table.values) // table.shape.entries,
     }
+    macros = [f"#define {prefix}_{key.upper()} {value}" for key, value in dimensions.items()]
+    if table.has_our_form:
+        macros.append(f"#define {prefix}_LAYOUT {layout_of(table.shape, table.lookup):#010x}")
     return c_text.source_file(
         f"Declares the comb {_summary(table)}",
         f"#ifndef {prefix}_TABLE_H\n#define {prefix}_TABLE_H",
         "#include <stdint.h>",
-        "\n".join(f"#define {prefix}_{key.upper()} {value}" for key, value in dimensions.items()),
+        "\n".join(macros),
         _form(table),
         declarations,
         "#endif",

@@ -57,6 +57,7 @@ endfunction()
 
 add_example(benchmark self_test.c known_answers.c)
 add_example(interrupts self_test.c known_answers.c)
+add_example(frost)
 
 if(BOOT_KEY)
     # The slot is the second 128 KiB of flash, which is one sector of an STM32F4. The header's size

@@ -32,6 +32,13 @@ extern const em4_fe em4_sqrt_minus_one; /* 2^((p-1)/4) */
 extern const em4_fe em4_base_x;
 extern const em4_fe em4_base_y;
 
+/* Those of RFC 9496, section 4.1, under its names, and the m of curve/subgroup.c. */
+extern const em4_fe em4_invsqrt_a_minus_d;
+extern const em4_fe em4_sqrt_ad_minus_one;
+extern const em4_fe em4_one_minus_d_sq;
+extern const em4_fe em4_d_minus_one_sq;
+extern const em4_fe em4_tangent_slope;
+
 extern const uint32_t em4_order[8];
 /* -(l - 2^252)(2^288 + 2^192 + 2^96 - 3) mod l: see em4_scalar_reduce. */
 extern const uint32_t em4_fold_correction[8];

@@ -10,7 +10,7 @@ SIGNER, IMAGE = SigningKey(bytes(32)), bytes(range(250)) * 4
 # What the page tells the reader to supply.
 SURROUNDINGS = """
 #include "board.h"
-#include "ed25519m4.h"
+#include "ed25519m4_group.h"
 #define memcmp compare
 static int compare(const uint8_t *a, const uint8_t *b, size_t length) {
     int difference = 0;

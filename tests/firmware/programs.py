@@ -1,5 +1,6 @@
 """Builds bare-metal programs on the library, and runs them on QEMU's board models."""
 
+import re
 import subprocess
 
 from ed25519m4.backends.declarations import declarations
@@ -15,6 +16,9 @@ M4 = BOARDS["cortex-m4"]
 WARNINGS = ("-Wall", "-Wextra", "-Wvla", "-Walloca", "-Werror")
 SELF_TEST = ("self_test.h", "self_test.c", "known_answers.c")
 PUBLIC_CALLS = [name for name in declarations().functions if name.startswith("ed25519m4_")]
+GROUP_CALLS = [
+    name for name in PUBLIC_CALLS if re.match("ed25519m4_(scalar|point|ristretto)_", name)
+]
 
 
 def examples(*names):

@@ -1,7 +1,16 @@
 """`export --amalgamated`: the same library in three files, under the same rules for updates."""
 
 import pytest
-from programs import PUBLIC_CALLS, SELF_TEST, WARNINGS, examples, firmware, link_and_boot, tool
+from programs import (
+    GROUP_CALLS,
+    PUBLIC_CALLS,
+    SELF_TEST,
+    WARNINGS,
+    examples,
+    firmware,
+    link_and_boot,
+    tool,
+)
 from support import assert_no_leak
 
 from ed25519m4.backends import open_backend
@@ -14,7 +23,7 @@ from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.checks.leakage.constant_time import SECRET_CALLS
 from ed25519m4.cli import main
 from ed25519m4.export import MANIFEST, export, exported_profile
-from ed25519m4.export.amalgamation import ASSEMBLY, C_SOURCE, HEADER, amalgamation
+from ed25519m4.export.amalgamation import ASSEMBLY, C_SOURCE, GROUP_HEADER, HEADER, amalgamation
 from ed25519m4.export.library import OPTIONS_HEADER, library_files
 from ed25519m4.profiles import PROFILES
 
@@ -43,7 +52,8 @@ def test_it_passes_the_self_test_and_no_call_is_larger(profile, compiler):
     assert link_and_boot(Firmware(apart.toolchain, program, flags, BOARD_SUPPORT))[0] == 0
 
     joined = Firmware(apart.toolchain, files, flags)
-    alone = PUBLIC_CALLS if profile == "default" else ["ed25519m4_verify"]
+    alone = [x for x in PUBLIC_CALLS if x not in GROUP_CALLS or x == "ed25519m4_point_mul"]
+    alone = alone if profile == "default" else ["ed25519m4_verify"]
     for calls in PUBLIC_CALLS, *([call] for call in alone):
         assert joined.link(calls).flash <= apart.link(calls).flash + PADDING, calls
 
@@ -126,7 +136,7 @@ def test_new_files_may_share_their_private_names():
 def test_an_update_keeps_the_form_and_spares_the_users_files(tmp_path, capsys):
     (tmp_path / "main.c").write_text("mine")
     assert run(tmp_path, "--amalgamated --profile small") == run(tmp_path, "--ladder") == 0
-    assert contents(tmp_path).keys() == {*THREE, MANIFEST, "main.c"}
+    assert contents(tmp_path).keys() == {*THREE, GROUP_HEADER, MANIFEST, "main.c"}
     assert b"#define ED25519M4_LADDER 1" in contents(tmp_path)[HEADER]
     assert b"MIT License" in contents(tmp_path)[HEADER]
 

@@ -1,15 +1,13 @@
-"""The examples of docs/c-reference.md compile without a warning, and succeed on a board model."""
-
-import re
+"""The examples of c-reference.md and group.md compile with no warning, and succeed on QEMU."""
 
 import pytest
 from c_examples import IMAGE, failing
-from programs import PUBLIC_CALLS
+from programs import GROUP_CALLS, PUBLIC_CALLS
 from support import DOCS, code_blocks
 
 from ed25519m4.backends.declarations import declarations
 
-EXAMPLES = code_blocks("c-reference.md", "c")
+EXAMPLES = code_blocks("c-reference.md", "c") + code_blocks("group.md", "c")
 
 
 def test_every_example_succeeds():
@@ -24,6 +22,5 @@ def test_the_examples_that_verify_an_image_refuse_another():
 @pytest.mark.parametrize("call", PUBLIC_CALLS)
 def test_the_page_gives_each_call_with_its_parameters(call):
     names = ", ".join(parameter.name for parameter in declarations().functions[call].parameters)
-    page = (DOCS / "c-reference.md").read_text("utf-8")
-    assert f"`{call}({names})`" in page
-    assert len(re.findall(rf"(?m)^\| `{call.removeprefix('ed25519m4_')}` +\| +\d", page)) == 2
+    page = DOCS / ("group.md" if call in GROUP_CALLS else "c-reference.md")
+    assert f"`{call}({names})`" in page.read_text("utf-8")

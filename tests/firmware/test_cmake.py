@@ -126,11 +126,11 @@ SHARED = {
     "ed25519m4_verify_update": "verify_(ctx|ph)",
     "em4_sha512_rounds": HASHING,
     "em4_comb_table": "(keygen|sign|sign_segments|sign_ctx|sign_ph|sign_init|x25519_public)$"
-    "|import_expanded|xeddsa_sign",
+    "|import_expanded|xeddsa_sign|.*mul_base",
     "em4_blinded_comb_table": "(keygen|sign|sign_init)_protected",
-    "em4_odd_multiples": "(xeddsa_)?verify(_final|_ctx|_ph|_protected)?$",
+    "em4_odd_multiples": "(xeddsa_)?verify(_final|_ctx|_ph|_protected)?$|point_double_mul",
     "em4_prepared_base_table": "verify.*prepared",
-    "em4_ladder": "x25519(_protected)?$",
+    "em4_ladder": "x25519(_protected)?$|(point|ristretto)_mul$",
 }
 
 

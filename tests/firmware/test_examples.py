@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from programs import PUBLIC_CALLS, SELF_TEST, boot, examples, firmware, link_and_boot
+from programs import GROUP_CALLS, PUBLIC_CALLS, SELF_TEST, boot, examples, firmware, link_and_boot
 
 from ed25519m4.build import Build
 from ed25519m4.build.cpus import Board
@@ -27,9 +27,9 @@ def test_known_answers_are_fresh():
     assert known_answers.PATH.read_text() == known_answers.source(), stale
 
 
-def test_self_test_makes_every_call():
+def test_self_test_makes_every_call_of_the_main_header():
     source = BENCHMARK["harness/self_test.c"].decode()
-    assert set(re.findall(r"\b(ed25519m4_\w+)\(", source)) == set(PUBLIC_CALLS)
+    assert set(re.findall(r"\b(ed25519m4_\w+)\(", source)) == {*PUBLIC_CALLS} - {*GROUP_CALLS}
 
 
 def test_self_test_sees_a_wrong_answer():

@@ -23,6 +23,9 @@ from ed25519m4.image import Image
 from ed25519m4.profiles import PROFILES
 
 HERE = Path(__file__).parent
+USES_THE_GROUP = """#include <ed25519m4_group.h>
+int is_reduced(const uint8_t *a) { return !ed25519m4_scalar_check_canonical(a); }
+"""
 
 
 def test_arduino_builds_the_example_sketch(tmp_path):
@@ -31,6 +34,7 @@ def test_arduino_builds_the_example_sketch(tmp_path):
     assert f"\nversion={__version__}\n" in (library / "library.properties").read_text()
     shutil.copytree(HERE / "arduino", tmp_path / "hardware/test/bare")
     build.mkdir()
+    (library / "examples/SignAndVerify/group.cpp").write_text(USES_THE_GROUP)
     options = ["-hardware", "/usr/share/arduino-builder", "-hardware", tmp_path / "hardware"]
     options += ["-tools", "/usr/bin", "-libraries", library.parent, "-fqbn", "test:bare:m4"]
     options += ["-prefs", f"harness={HARNESS}", "-build-path", build]
@@ -69,6 +73,7 @@ def test_platformio_builds_with_fpu_registers_from_the_manuals_settings(tmp_path
         *(HARNESS / name for name in ("board.h", "startup.c", "semihosting.c", "memory.S")),
     ):
         shutil.copy(path, project / "src")
+    (project / "src/group.c").write_text(USES_THE_GROUP)
     (settings,) = code_blocks("firmware.md", "ini")
     scripts = f"    -Wl,-T{HARNESS / 'boards/mps2-an386.ld'},-T{HARNESS / 'sections.ld'}\n"
     (project / "platformio.ini").write_text(f"[env:m4]\nplatform = bare\n{settings}{scripts}")

@@ -7,11 +7,17 @@ import random
 import re
 
 import pytest
-from programs import WARNINGS, call_with_buffers, firmware, port_files, tool
+from nacl import bindings
+from programs import WARNINGS, call_with_buffers, firmware, link_and_boot, port_files, tool
 from support import code_blocks, vectors
 
 from ed25519m4.backends.machine import ARENA, STACK, STACK_SIZE, Machine
 from ed25519m4.build import NATIVE, Build
+from ed25519m4.calls import group_values as hard
+from ed25519m4.calls.draw import Draw
+from ed25519m4.reference import RISTRETTO_BASE, L, Point, Ristretto
+from ed25519m4.reference.field import P
+from ed25519m4.reference.scalar import decode, encode
 
 PORT = NATIVE / "ports/sodium"
 NAMES = dict(re.findall(r"#define (\w+) (\w+)", (PORT / "ed25519m4_sodium_names.h").read_text()))
@@ -24,7 +30,10 @@ SEED = bytes(range(32))
 @pytest.fixture(scope="module", params=["gcc", "clang"])
 def machine(request):
     program = firmware(port_files("sodium"), Build(compiler=request.param), WARNINGS, support=())
-    functions = {x for x in NAMES.values() if "sodium" in x} - {"ed25519m4_sodium_keypair"}
+    inline = "_keypair$(?<!seed_keypair)|_random$"
+    functions = {
+        x for x in NAMES.values() if re.search("sodium|scalar", x) and not re.search(inline, x)
+    }
     return Machine(program.link(sorted(functions)))
 
 
@@ -139,6 +148,71 @@ def test_signing_and_opening_in_place(machine, offset):
     assert buffer[:150] == message
 
 
+def alike(machine, name, *inputs):
+    """The status of a call with one output. After a failure, only ours must be zeros."""
+    found, expected = bytearray(b"?" * 32), bytearray(32)
+    status = ours(machine, name, found, *inputs)
+    assert status == theirs(name, expected, *inputs), (name, inputs)
+    assert found == (bytes(32) if status else expected), (name, inputs)
+    return status
+
+
+def hard_scalars(draw, count):
+    return [*map(encode, (0, L, 2**255, 2**256 - 1)), *(hard.scalar(draw) for _ in range(count))]
+
+
+@pytest.mark.parametrize("family", ["crypto_core_ed25519", "crypto_core_ristretto255"])
+def test_scalars(machine, family):
+    draw = Draw(family)
+    scalars = hard_scalars(draw, 20)
+    for a in scalars:
+        b = draw.choice(scalars)
+        calls = {"add": (a, b), "sub": (a, b), "mul": (a, b), "negate": (a,), "complement": (a,)}
+        for name, inputs in (calls | {"reduce": (a + b,)}).items():
+            found, expected = bytearray(32), bytearray(32)
+            ours(machine, f"{family}_scalar_{name}", found, *inputs)
+            theirs(f"{family}_scalar_{name}", expected, *inputs)
+            assert found == expected, (name, inputs)
+        assert alike(machine, f"{family}_scalar_invert", a) == -(not any(a))
+        assert ours(machine, f"{family}_scalar_is_canonical", a) == (decode(a) < L)
+
+
+def test_points(machine):
+    draw, statuses = Draw("points"), set()
+    unusual = [
+        encode(y | sign << 255) for y in (1, 2, P - 1, P, P + 1, P + 2, P + 3) for sign in (0, 1)
+    ]
+    points = [*unusual, *(hard.encoded_point(draw)["encoding"] for _ in range(30))]
+    scalars = hard_scalars(draw, 4)
+    for p in points:
+        is_valid = ours(machine, "crypto_core_ed25519_is_valid_point", p)
+        assert is_valid == bindings.crypto_core_ed25519_is_valid_point(p)
+        for name in "core_ed25519_add", "core_ed25519_sub":
+            statuses.add((name, alike(machine, f"crypto_{name}", p, draw.choice(points))))
+        for name in "scalarmult_ed25519", "scalarmult_ed25519_noclamp":
+            statuses.add((name, alike(machine, f"crypto_{name}", draw.choice(scalars), p)))
+    for a in scalars:
+        for name in "scalarmult_ed25519_base", "scalarmult_ed25519_base_noclamp":
+            statuses.add((name, alike(machine, f"crypto_{name}", a)))
+    assert len(statuses) == 12
+
+
+def test_ristretto255(machine):
+    draw, statuses = Draw("ristretto255"), set()
+    encodings = [bytes(32), *(hard.encoded_element(draw)["encoding"] for _ in range(40))]
+    # Debian's release overlooks a top bit that is set. The RFC and later releases refuse it.
+    assert not ours(machine, "crypto_core_ristretto255_is_valid_point", encode(2**255))
+    encodings, scalars = [x for x in encodings if x[31] < 0x80], hard_scalars(draw, 8)
+    for p in encodings:
+        both(machine, "crypto_core_ristretto255_is_valid_point", p)
+        alike(machine, "crypto_core_ristretto255_from_hash", hard.wide(draw))
+        for name in "core_ristretto255_add", "core_ristretto255_sub":
+            statuses.add((name, alike(machine, f"crypto_{name}", p, draw.choice(encodings))))
+        statuses.add(alike(machine, "crypto_scalarmult_ristretto255", draw.choice(scalars), p))
+    assert len(statuses) == 6
+    assert {alike(machine, "crypto_scalarmult_ristretto255_base", a) for a in scalars} == {0, -1}
+
+
 def test_a_key_whose_halves_disagree_signs_nothing(machine):
     _, secret = keys(machine)
     for at in 0, 32, 63:
@@ -194,6 +268,10 @@ def test_no_secret_stays_on_the_stack(machine):
         ("crypto_sign_ed25519_sk_to_curve25519", bytearray(32), secret),
         ("crypto_scalarmult", bytearray(32), SEED, digest[::-1]),
         ("crypto_scalarmult_base", bytearray(32), SEED),
+        ("crypto_scalarmult_ed25519", bytearray(32), SEED, secret[32:]),
+        ("crypto_scalarmult_ed25519_base_noclamp", bytearray(32), SEED),
+        ("crypto_scalarmult_ristretto255", bytearray(32), SEED, bytes(RISTRETTO_BASE)),
+        ("crypto_scalarmult_ristretto255_base", bytearray(32), SEED),
     ):
         assert ours(machine, *call) == 0
         stack = machine.engine.mem_read(STACK, STACK_SIZE)
@@ -202,7 +280,7 @@ def test_no_secret_stays_on_the_stack(machine):
 
 def test_the_sizes_are_libsodiums():
     sizes = {name: int(x[:-1]) for name, x in NAMES.items() if x.endswith("U")}
-    assert len(sizes) == 12 and sizes == {name: theirs(name.lower()) for name in sizes}
+    assert len(sizes) == 23 and sizes == {name: theirs(name.lower()) for name in sizes}
 
 
 def test_the_manuals_program_links_beside_libsodium_and_calls_ours(tmp_path):
@@ -213,3 +291,42 @@ def test_the_manuals_program_links_beside_libsodium_and_calls_ours(tmp_path):
     tool(tmp_path / "main")
     imported = re.findall(r"\b(?:crypto|random)\w+", tool("nm", "-u", tmp_path / "main"))
     assert imported == ["randombytes"]
+
+
+RANDOM_VALUES = b"""
+#include "board.h"
+#include "ed25519m4_sodium.h"
+static uint32_t draws;
+void randombytes(unsigned char *buffer, unsigned long long length) {
+    static uint32_t state;
+    const int is_stuck = draws++ % 5 == 0; /* zeros are no scalar, and a point of small order */
+    while (length--) buffer[length] = is_stuck ? 0 : (uint8_t)((state = state * 69069 + 1) >> 24);
+}
+static void show(void (*draw)(uint8_t *)) {
+    uint8_t bytes[32];
+    draw(bytes);
+    for (int i = 0; i < 64; i++) {
+        const char digit[] = {"0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15], 0};
+        board_print(digit);
+    }
+    board_print(" ");
+}
+int board_main(void) {
+    for (int i = 0; i < 8; i++) {
+        show(crypto_core_ed25519_scalar_random);
+        show(crypto_core_ed25519_random);
+        show(crypto_core_ristretto255_random);
+    }
+    return 0;
+}
+"""
+
+
+def test_random_values_are_sound():
+    files = port_files("sodium") | {"harness/main.c": RANDOM_VALUES}
+    status, text = link_and_boot(firmware(files))
+    values = [*map(bytes.fromhex, text.split())]
+    assert status == 0 and len(values) == 24 and len({*values}) > 20
+    assert all(0 < decode(x) < L for x in values[::3])
+    assert all(Point.from_bytes(x).has_prime_order() for x in values[1::3])
+    assert all(bytes(Ristretto.from_bytes(x)) == x for x in values[2::3])

@@ -48,7 +48,7 @@ def test_build(description):
     build = Build(PROFILES[name], None, compiler, level, f"cortex-{core}", tuple(defines))
     calls = FEWER_CALLS.get(build.cpu, SECRET_CALLS)
     verdicts = assert_no_leak(UnicornBackend(build), calls)
-    multiplies = "keygen|import|_public|_sign(?!_init|_update|er)"
+    multiplies = "keygen|import|_public|mul_base|_sign(?!_init|_update|er)"
     combs = {call for call in calls if re.search(multiplies, call)}
     indexing = {verdict.call for verdict in verdicts if verdict.table_reads}
     has_table = build.profile.indexed_lookup and not build.profile.ladder

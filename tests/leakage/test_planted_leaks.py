@@ -24,7 +24,9 @@ def leaks_of(backend, call="x25519_public"):
 
 def test_every_call_with_a_secret_is_checked():
     public = {name for name in declarations(None).functions if name.startswith("ed25519m4_")}
-    assert {x for x in public - set(SECRET_CALLS) if not re.search("verify|verdict", x)} == {
+    assert {
+        x for x in public - set(SECRET_CALLS) if not re.search("verify|verdict|vartime", x)
+    } == {
         "ed25519m4_check_public_key",
         "ed25519m4_public_key_to_x25519",
         "ed25519m4_sha512_init",
@@ -32,7 +34,13 @@ def test_every_call_with_a_secret_is_checked():
 
 
 def test_every_input_is_secret_unless_it_is_listed_here():
-    public = {"peer", "context", "signer", "state"}  # the last two bring marks of their own
+    public = {
+        "peer",
+        "context",
+        "table",
+        "signer",
+        "state",
+    }  # the last two bring marks of their own
     for function, call in SECRET_CALLS.items():
         inputs = {x.name for x in declared(function).parameters if x.pointer and not x.writable}
         assert inputs - public <= set(call.secrets.split()), function

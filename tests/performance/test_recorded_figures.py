@@ -1,13 +1,15 @@
 """No modelled figure gets worse unnoticed, and the docs show the recorded ones."""
 
+import re
 from copy import deepcopy
 
 import pytest
 
 from ed25519m4.bench.yardsticks import PUBLISHED, targets_for
+from ed25519m4.calls.table import CALLS
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES
-from tools.figures import call_costs, chips, ram, record
+from tools.figures import call_costs, chips, libsodium, ram, record
 from tools.figures.chips import HEADLINE
 
 OTHER_COMPILER_TOLERANCE = 0.1
@@ -80,6 +82,15 @@ def test_every_target_on_the_chip_is_met(name):
     assert [call for call, most in targets.items() if recorded[call]["cycles"] > most] == []
 
 
+def test_the_sodium_port_meets_its_target_and_beats_libsodium():
+    recorded, measured = record.load(), libsodium.measure_port(samples=1)
+    assert record.worse(recorded["sodium_port"], measured, OTHER_COMPILER_TOLERANCE) == [], IF_MEANT
+    ours, theirs = recorded["sodium_port"], recorded["libsodium"]["operations"]
+    assert [x for x, most in libsodium.MOST_CYCLES.items() if ours[x]["cycles"] > most] == []
+    assert [x for x in ours if ours[x]["cycles"] >= theirs[x]["cycles"]] == []
+    assert libsodium.PAGE.read_text("utf-8") == libsodium.page(recorded), STALE
+
+
 def test_mcuboot_page_shows_the_record():
     assert record.boot.PAGE.read_text("utf-8") == record.boot.page(record.load()), STALE
 
@@ -99,6 +110,7 @@ def test_readme_shows_the_record():
 def test_c_reference_shows_the_record():
     shown = record.C_REFERENCE.read_text("utf-8")
     assert shown == record.c_reference(record.load()), STALE
+    assert [x for x in CALLS if len(re.findall(rf"(?m)^\| `{x}` +\| +\d", shown)) != 2] == [], STALE
 
 
 def test_hostile_inputs_are_slower_than_honest_ones():

@@ -1,4 +1,4 @@
-"""The table of calls has the whole public header, and each entry reaches the tools."""
+"""The table of calls has every public call, and each entry reaches the tools."""
 
 import re
 
@@ -16,7 +16,7 @@ SECRETS = {"seed", "secret", "x25519_secret", "expanded", "entropy", "signer"}
 
 
 def test_every_public_call_has_an_entry():
-    header = (NATIVE / "include/ed25519m4.h").read_text()
+    header = "".join(path.read_text() for path in NATIVE.glob("include/*.h"))
     code = re.sub(r"/\*.*?\*/", "", header, flags=re.DOTALL)
     assert set(re.findall(r"\bed25519m4_(\w+)\(", code)) == CALLS.keys()
 

@@ -12,7 +12,7 @@ from ed25519m4.bench.yardsticks import PUBLISHED, published_for
 from ed25519m4.build import DEFAULT_CPU, Build
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES, comb_bytes
-from tools.figures import boot, call_costs, chips, ram
+from tools.figures import boot, call_costs, chips, libsodium, ram
 from tools.figures.chips import HEADLINE
 from tools.figures.pages import DOCS, with_tables
 
@@ -173,6 +173,7 @@ def update(**entries):
     CORES.write_text(cores(record), "utf-8")
     boot.PAGE.write_text(boot.page(record), "utf-8")
     ram.PAGE.write_text(ram.page(record), "utf-8")
+    libsodium.PAGE.write_text(libsodium.page(record), "utf-8")
     README.write_text(readme(record), "utf-8")
 
 
@@ -182,6 +183,7 @@ if __name__ == "__main__":
         chips={chip: {name: chips.measure(chip, name) for name in PROFILES} for chip in CHIPS},
         fastest={chip: chips.fastest_builds(chip) for chip in CHIPS},
         ram=ram.measure(),
+        sodium_port=libsodium.measure_port(),
         calls={name: call_costs.measure(name) for name in PROFILES},
         **{"cortex-m3": measure_profile("default", "cortex-m3")},
     )

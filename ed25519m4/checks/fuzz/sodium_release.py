@@ -11,7 +11,12 @@ from ed25519m4.checks.fuzz.operations.base import Operation
 
 PYNACL_RELEASE = "1.6.2"
 
-_JUDGES_A_POINT = ("check_public_key", "public_key_to_x25519")
+_JUDGES_A_POINT = (
+    "check_public_key",
+    "public_key_to_x25519",
+    "point_decode",
+    "point_check_prime_order",
+)
 
 
 def is_installed() -> bool:

@@ -209,3 +209,271 @@ int ed25519m4_sodium_scalarmult_base(uint8_t *public_key, const uint8_t *secret)
     clear(copy, sizeof copy);
     return result(status);
 }
+
+/* ---- Scalars ---- */
+
+static const uint8_t zero[32], one[32] = {1};
+
+/* Returns 1 if the 32 bytes are those of `small`, which is 0 or 1. It takes constant time. */
+static int is_number(const uint8_t bytes[32], uint8_t small) {
+    uint32_t difference = bytes[0] ^ small;
+    for (size_t i = 1; i < 32; i++) {
+        difference |= bytes[i];
+    }
+    return (int)((difference - 1) >> 31);
+}
+
+/* libsodium drops the carry out of 256 bits, which only scalars that are not reduced can have. */
+void ed25519m4_sodium_scalar_add(uint8_t *sum, const uint8_t *a, const uint8_t *b) {
+    uint8_t wrapped[32];
+    uint32_t column = 0;
+    for (size_t i = 0; i < sizeof wrapped; i++) {
+        column = (column >> 8) + a[i] + b[i];
+        ((volatile uint8_t *)wrapped)[i] = (uint8_t)column;
+    }
+    ed25519m4_scalar_add(sum, wrapped, zero);
+    clear(wrapped, sizeof wrapped);
+}
+
+void ed25519m4_sodium_scalar_sub(uint8_t *difference, const uint8_t *a, const uint8_t *b) {
+    uint8_t negative[32];
+    ed25519m4_sodium_scalar_negate(negative, b);
+    ed25519m4_sodium_scalar_add(difference, a, negative);
+    clear(negative, sizeof negative);
+}
+
+void ed25519m4_sodium_scalar_negate(uint8_t *negative, const uint8_t *a) {
+    ed25519m4_scalar_sub(negative, zero, a);
+}
+
+void ed25519m4_sodium_scalar_complement(uint8_t *complement, const uint8_t *a) {
+    ed25519m4_scalar_sub(complement, one, a);
+}
+
+/* libsodium refuses only 32 zeros. Any other multiple of l gives 0, and success. */
+int ed25519m4_sodium_scalar_invert(uint8_t *inverse, const uint8_t *a) {
+    const int is_zero = is_number(a, 0);
+    return result(ed25519m4_scalar_invert(inverse, a)) & -is_zero;
+}
+
+int ed25519m4_sodium_scalar_is_canonical(const uint8_t *a) {
+    return !ed25519m4_scalar_check_canonical(a);
+}
+
+/* libsodium ignores a scalar's top bit in a multiplication. */
+static void copy_factor(uint8_t copy[32], const uint8_t *a, int clamps) {
+    move(copy, a, 32);
+    copy[31] &= 0x7f;
+    if (clamps) {
+        copy[0] &= 0xf8;
+        copy[31] |= 0x40;
+    }
+}
+
+/* ---- Points ----
+ * A call that fails leaves a point that every later call refuses. */
+
+static void clear_opaque(volatile uint32_t words[32]) {
+    for (size_t i = 0; i < 32; i++) {
+        words[i] = 0;
+    }
+}
+
+/* Encodes the point, or gives zeros after an error, and wipes it. */
+static int give_point(uint8_t *encoding, ed25519m4_point *point, int status) {
+    status |= ed25519m4_point_encode(encoding, point);
+    clear_opaque(point->opaque);
+    return result(status);
+}
+
+/* For a sum, libsodium also takes the encodings that are not canonical: a y from p up, and a sign
+ * for an x of 0. No honest point has one, so the time may show that. */
+static int decode_laxly(ed25519m4_point *point, const uint8_t *encoding) {
+    if (!ed25519m4_point_decode_any(point, encoding)) {
+        return 0;
+    }
+    uint8_t mended[32], ones = encoding[31] | 0x80;
+    move(mended, encoding, 32);
+    for (size_t i = 1; i < 31; i++) {
+        ones &= encoding[i];
+    }
+    if (ones == 0xff && encoding[0] >= 0xed) { /* p is ed ff .. ff 7f */
+        clear(mended, 32);
+        mended[0] = encoding[0] - 0xed;
+        mended[31] = encoding[31] & 0x80;
+    }
+    if (!ed25519m4_point_decode_any(point, mended)) {
+        return 0;
+    }
+    mended[31] &= 0x7f;
+    return ed25519m4_point_decode_any(point, mended);
+}
+
+typedef int point_operation(ed25519m4_point *, const ed25519m4_point *, const ed25519m4_point *);
+
+static int combine_points(point_operation *operation, uint8_t *encoding, const uint8_t *p,
+                          const uint8_t *q) {
+    ed25519m4_point first, second;
+    int status = decode_laxly(&first, p) | decode_laxly(&second, q);
+    status |= operation(&first, &first, &second);
+    clear_opaque(second.opaque);
+    return give_point(encoding, &first, status);
+}
+
+int ed25519m4_sodium_point_add(uint8_t *sum, const uint8_t *p, const uint8_t *q) {
+    return combine_points(ed25519m4_point_add, sum, p, q);
+}
+
+int ed25519m4_sodium_point_sub(uint8_t *difference, const uint8_t *p, const uint8_t *q) {
+    return combine_points(ed25519m4_point_sub, difference, p, q);
+}
+
+int ed25519m4_sodium_point_is_valid(const uint8_t *p) {
+    ed25519m4_point point;
+    const int status = ed25519m4_point_decode(&point, p);
+    clear_opaque(point.opaque);
+    return !status;
+}
+
+/* libsodium refuses a scalar of zeros, even one that it clamps, and the identity for a product. */
+static int give_product(uint8_t *product, ed25519m4_point *point, const uint8_t *a, int status) {
+    const int is_wiped = is_number(a, 0);
+    status = give_point(product, point, status);
+    if (status | is_wiped | is_number(product, 1)) {
+        clear(product, 32);
+        return -1;
+    }
+    return 0;
+}
+
+static int multiply_point(uint8_t *product, const uint8_t *a, const uint8_t *p, int clamps) {
+    ed25519m4_point point;
+    uint8_t factor[32];
+    copy_factor(factor, a, clamps);
+    int status = ed25519m4_point_decode(&point, p);
+    status |= ed25519m4_point_mul(&point, factor, &point);
+    clear(factor, sizeof factor);
+    return give_product(product, &point, a, status);
+}
+
+int ed25519m4_sodium_point_mul(uint8_t *product, const uint8_t *a, const uint8_t *p) {
+    return multiply_point(product, a, p, 1);
+}
+
+int ed25519m4_sodium_point_mul_noclamp(uint8_t *product, const uint8_t *a, const uint8_t *p) {
+    return multiply_point(product, a, p, 0);
+}
+
+static int multiply_base(uint8_t *product, const uint8_t *a, int clamps) {
+    ed25519m4_point point;
+    uint8_t factor[32];
+    copy_factor(factor, a, clamps);
+    ed25519m4_point_mul_base(&point, factor);
+    clear(factor, sizeof factor);
+    return give_product(product, &point, a, 0);
+}
+
+int ed25519m4_sodium_point_mul_base(uint8_t *product, const uint8_t *a) {
+    return multiply_base(product, a, 1);
+}
+
+int ed25519m4_sodium_point_mul_base_noclamp(uint8_t *product, const uint8_t *a) {
+    return multiply_base(product, a, 0);
+}
+
+/* ---- ristretto255 ---- */
+
+static int give_element(uint8_t *encoding, ed25519m4_ristretto *element, int status) {
+    status |= ed25519m4_ristretto_encode(encoding, element);
+    clear_opaque(element->opaque);
+    return result(status);
+}
+
+int ed25519m4_sodium_ristretto_is_valid(const uint8_t *p) {
+    ed25519m4_ristretto element;
+    const int status = ed25519m4_ristretto_decode_any(&element, p);
+    clear_opaque(element.opaque);
+    return !status;
+}
+
+int ed25519m4_sodium_ristretto_from_hash(uint8_t *p, const uint8_t *hash) {
+    ed25519m4_ristretto element;
+    ed25519m4_ristretto_from_uniform(&element, hash);
+    return give_element(p, &element, 0);
+}
+
+typedef int element_operation(ed25519m4_ristretto *, const ed25519m4_ristretto *,
+                              const ed25519m4_ristretto *);
+
+static int combine_elements(element_operation *operation, uint8_t *encoding, const uint8_t *p,
+                            const uint8_t *q) {
+    ed25519m4_ristretto first, second;
+    int status = ed25519m4_ristretto_decode_any(&first, p);
+    status |= ed25519m4_ristretto_decode_any(&second, q);
+    status |= operation(&first, &first, &second);
+    clear_opaque(second.opaque);
+    return give_element(encoding, &first, status);
+}
+
+int ed25519m4_sodium_ristretto_add(uint8_t *sum, const uint8_t *p, const uint8_t *q) {
+    return combine_elements(ed25519m4_ristretto_add, sum, p, q);
+}
+
+int ed25519m4_sodium_ristretto_sub(uint8_t *difference, const uint8_t *p, const uint8_t *q) {
+    return combine_elements(ed25519m4_ristretto_sub, difference, p, q);
+}
+
+/* Both refuse the identity for a product. Its encoding is zeros, as the output of an error is. */
+int ed25519m4_sodium_ristretto_mul(uint8_t *product, const uint8_t *a, const uint8_t *p) {
+    ed25519m4_ristretto element;
+    uint8_t factor[32];
+    copy_factor(factor, a, 0);
+    int status = ed25519m4_ristretto_decode_any(&element, p);
+    status |= ed25519m4_ristretto_mul(&element, factor, &element);
+    clear(factor, sizeof factor);
+    give_element(product, &element, status);
+    return -is_number(product, 0);
+}
+
+int ed25519m4_sodium_ristretto_mul_base(uint8_t *product, const uint8_t *a) {
+    ed25519m4_ristretto element;
+    uint8_t factor[32];
+    copy_factor(factor, a, 0);
+    ed25519m4_ristretto_mul_base(&element, factor);
+    clear(factor, sizeof factor);
+    give_element(product, &element, 0);
+    return -is_number(product, 0);
+}
+
+/* ---- Random values ---- */
+
+void ed25519m4_sodium_draw_scalar(uint8_t *a, ed25519m4_sodium_source *source) {
+    uint8_t wide[64];
+    do {
+        source(wide, sizeof wide);
+        ed25519m4_scalar_reduce(a, wide);
+    } while (is_number(a, 0));
+    clear(wide, sizeof wide);
+}
+
+/* Half of all strings encode a point. Eight times that has order l, unless it is the identity, and
+ * nobody knows its logarithm. */
+void ed25519m4_sodium_draw_point(uint8_t *p, ed25519m4_sodium_source *source) {
+    int status;
+    do {
+        ed25519m4_point point;
+        source(p, 32);
+        status = ed25519m4_point_decode_any(&point, p);
+        for (int i = 0; i < 3; i++) {
+            status |= ed25519m4_point_add(&point, &point, &point);
+        }
+        status = give_point(p, &point, status);
+    } while (status || is_number(p, 1));
+}
+
+void ed25519m4_sodium_draw_ristretto(uint8_t *p, ed25519m4_sodium_source *source) {
+    uint8_t wide[64];
+    source(wide, sizeof wide);
+    ed25519m4_sodium_ristretto_from_hash(p, wide);
+    clear(wide, sizeof wide);
+}

@@ -108,7 +108,10 @@ void em4_fe_invert_divsteps(em4_fe *out, const em4_fe *a);
 /* ---- Points ---- */
 
 /* Applies steps[0], ..., steps[count - 1] to the point, for count >= 1. The formulas are complete:
- * they hold for all points of the curve. Neither the steps nor the tables overlap the point. */
+ * they hold for all points of the curve. Neither the steps nor the tables overlap the point.
+ *
+ * Only the steps decide its branches and addresses, so the point and the entries may be secret. It
+ * does not wipe its frame, which in assembly has at most 384 bytes. */
 void em4_point_walk_vartime(em4_point *point, const uint16_t *steps, size_t count,
                             const em4_affine_entry base_table[], const void *key_table);
 

@@ -1,6 +1,7 @@
-// Calls both headers from C++, and runs the self-test.
+// Calls each header from C++, and runs the self-test.
 #include "board.h"
 #include "ed25519m4.h"
+#include "ed25519m4_group.h"
 #include "ed25519m4_mcuboot.h"
 
 extern "C" {
@@ -13,6 +14,7 @@ int board_main() {
     self_test_start(&memory, 1);
     bool right = self_test_run(&memory) == 0 &&
                  ed25519m4_verify(known.signature, known.public_key, known.message, 32) == 0 &&
+                 ed25519m4_scalar_check_canonical(known.signature + 32) == 0 &&
                  ED25519_verify(known.message, 32, known.signature, known.public_key) == 1;
     board_print(right ? "right\n" : "wrong\n");
     return !right;
