@@ -22,6 +22,8 @@ from ed25519m4.errors import EmulationError
 from ed25519m4.export import export
 from ed25519m4.image import Image
 from ed25519m4.profiles import PROFILES
+from ed25519m4.reference import Ristretto
+from ed25519m4.tables import CombTable, comb_json
 
 PROGRAMS = Path(__file__).with_name("rust")
 KEY = SigningKey(b"\1" * 32)
@@ -33,6 +35,7 @@ def folder(tmp_path_factory):
     """A copy of the programs, so that Cargo writes nothing in the checkout."""
     folder = shutil.copytree(PROGRAMS, tmp_path_factory.mktemp("rust"), dirs_exist_ok=True)
     shutil.copy(VECTORS / "edge-cases.json", folder)
+    (folder / "comb.json").write_text(comb_json(CombTable((3, 5, 17))))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CARGO_TARGET_DIR", str(folder / "target"))
         yield folder
@@ -43,6 +46,7 @@ def test_the_crates_follow_the_library():
         assert f'version = "{__version__}"' in (NATIVE / manifest).read_text()
     binding, size = (NATIVE / "ports/rust-sys/lib.rs").read_text(), declarations().ffi.sizeof
     assert f"type Keypair = [u32; {size('ed25519m4_keypair') // 4}];" in binding
+    assert f"type Element = [u32; {size('ed25519m4_point') // 4}];" in binding
     assert f"struct Signer([u64; {size('ed25519m4_signer') // 8}]);" in binding
     assert f"struct Verifier([u64; {size('ed25519m4_verifier') // 8}]);" in binding
     header = (NATIVE / "include/ed25519m4.h").read_text()
@@ -70,7 +74,7 @@ def count_passed(*arguments, folder):
 
 def test_on_the_host_beside_dalek(folder):
     export(folder / "lib", PROFILES["default"])
-    assert count_passed(folder=folder / "host") == 8
+    assert count_passed(folder=folder / "host") == 12
     assert count_passed(folder=folder / "lib/ports/rust") == 4
 
 
@@ -87,7 +91,7 @@ def test_the_manual_runs_on_a_vendored_copy(folder, tmp_path):
     (program / ".cargo").mkdir()
     (program / ".cargo/config.toml").write_text(tool("cargo", "vendor", folder=program))
     shutil.rmtree(library)
-    assert count_passed("--offline", folder=program) == 3
+    assert count_passed("--offline", folder=program) == 4
 
 
 def build(folder, program, target, mode, *options):
@@ -121,6 +125,7 @@ def check_results(image, cpu):
         [False] * 4,
         shared,
         shared,
+        [*bytes(7 * Ristretto.from_uniform(b"\4" * 64))],
     ]
     for other in hedged, streamed:
         assert other != signature and KEY.verify_key.verify(b"firmware", bytes(other))

@@ -1,4 +1,4 @@
-//! The calls of include/ed25519m4.h that ports/rust wraps. A status is 0 for success.
+//! The calls of the headers in include/ that ports/rust wraps. A status is 0 for success.
 #![no_std]
 
 use core::ffi::c_int;
@@ -8,6 +8,8 @@ pub const VERIFIED: u32 = 0x5c3a96e1;
 
 pub type Entropy = [u8; 128];
 pub type Keypair = [u32; 48];
+/// An `ed25519m4_point` or an `ed25519m4_ristretto`.
+pub type Element = [u32; 32];
 
 // Only C writes to these two, and neither can be copied.
 #[repr(C)]
@@ -68,6 +70,53 @@ unsafe extern "C" {
         secret: &[u8; 32],
         peer: &[u8; 32],
         entropy: &Entropy,
+    ) -> c_int;
+
+    pub safe fn ed25519m4_scalar_reduce(result: &mut [u8; 32], wide: &[u8; 64]);
+    pub safe fn ed25519m4_scalar_check_canonical(a: &[u8; 32]) -> c_int;
+    pub safe fn ed25519m4_scalar_add(result: &mut [u8; 32], a: &[u8; 32], b: &[u8; 32]);
+    pub safe fn ed25519m4_scalar_sub(result: &mut [u8; 32], a: &[u8; 32], b: &[u8; 32]);
+    pub safe fn ed25519m4_scalar_mul(result: &mut [u8; 32], a: &[u8; 32], b: &[u8; 32]);
+    pub safe fn ed25519m4_scalar_invert(result: &mut [u8; 32], a: &[u8; 32]) -> c_int;
+    pub safe fn ed25519m4_point_decode(result: &mut Element, encoding: &[u8; 32]) -> c_int;
+    pub safe fn ed25519m4_point_decode_any(result: &mut Element, encoding: &[u8; 32]) -> c_int;
+    pub safe fn ed25519m4_point_from_x25519(
+        result: &mut Element,
+        x25519_public_key: &[u8; 32],
+        sign: u32,
+    ) -> c_int;
+    pub safe fn ed25519m4_point_encode(encoding: &mut [u8; 32], p: &Element) -> c_int;
+    pub safe fn ed25519m4_point_add(result: &mut Element, p: &Element, q: &Element) -> c_int;
+    pub safe fn ed25519m4_point_sub(result: &mut Element, p: &Element, q: &Element) -> c_int;
+    pub safe fn ed25519m4_point_check_equal(p: &Element, q: &Element) -> c_int;
+    pub safe fn ed25519m4_point_check_prime_order(p: &Element) -> c_int;
+    pub safe fn ed25519m4_point_check_not_small_order(p: &Element) -> c_int;
+    pub safe fn ed25519m4_point_mul_base(result: &mut Element, a: &[u8; 32]);
+    pub safe fn ed25519m4_point_mul(result: &mut Element, a: &[u8; 32], p: &Element) -> c_int;
+    pub safe fn ed25519m4_point_double_mul_vartime(
+        result: &mut Element,
+        a: &[u8; 32],
+        b: &[u8; 32],
+        p: &Element,
+    ) -> c_int;
+    pub safe fn ed25519m4_ristretto_decode(result: &mut Element, encoding: &[u8; 32]) -> c_int;
+    pub safe fn ed25519m4_ristretto_decode_any(result: &mut Element, encoding: &[u8; 32]) -> c_int;
+    pub safe fn ed25519m4_ristretto_from_uniform(result: &mut Element, wide: &[u8; 64]);
+    pub safe fn ed25519m4_ristretto_encode(encoding: &mut [u8; 32], p: &Element) -> c_int;
+    pub safe fn ed25519m4_ristretto_add(result: &mut Element, p: &Element, q: &Element) -> c_int;
+    pub safe fn ed25519m4_ristretto_sub(result: &mut Element, p: &Element, q: &Element) -> c_int;
+    pub safe fn ed25519m4_ristretto_check_equal(p: &Element, q: &Element) -> c_int;
+    pub safe fn ed25519m4_ristretto_mul_base(result: &mut Element, a: &[u8; 32]);
+    pub safe fn ed25519m4_ristretto_mul(result: &mut Element, a: &[u8; 32], p: &Element) -> c_int;
+}
+
+// This reads as many words from `table` as `layout` says.
+unsafe extern "C" {
+    pub fn ed25519m4_point_mul_table(
+        result: &mut Element,
+        a: &[u8; 32],
+        table: *const u32,
+        layout: u32,
     ) -> c_int;
 }
 

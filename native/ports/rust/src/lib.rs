@@ -14,6 +14,7 @@
 #![no_std]
 #![deny(missing_docs)]
 
+pub mod group;
 mod signing;
 mod verifying;
 pub mod x25519;

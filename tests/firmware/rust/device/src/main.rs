@@ -1,8 +1,9 @@
-//! Prints a key, signatures, verdicts and shared secrets, for check_rust.py to compare.
+//! Prints a key, signatures, verdicts, shared secrets and a point, for check_rust.py to compare.
 #![no_std]
 #![no_main]
 
 use cortex_m_semihosting::{debug, hprintln};
+use ed25519m4::group::{Ristretto, Scalar};
 use ed25519m4::x25519::SecretKey;
 use ed25519m4::{Keypair, Signer, SigningKey, Verifier};
 use panic_semihosting as _;
@@ -35,6 +36,8 @@ fn main() -> ! {
     ] {
         hprintln!("{:?}", shared.unwrap().as_bytes());
     }
+    let product = Scalar::from(7) * Ristretto::from_uniform(&[4; 64]);
+    hprintln!("{:?}", product.to_bytes());
 
     let mut key = SigningKey::empty();
     key.derive_protected(&[1; 32], &entropy).unwrap();
