@@ -1,19 +1,16 @@
 """Joins the library's sources into one C file and one assembly file, beside its two headers.
 
-Each source follows the last, with the headers that it includes written out in place. Where two
-files have a private name in common, the source's gets its file's name appended: a static `start`
-in verify.c becomes `start_in_verify`.
+Each source follows the last, with the headers that it includes written out in place. Its #defines
+end with it. Its other private names do not, so no two sources of one build may share a static
+name, a type, a label or an assembler macro.
 """
 
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Container, Iterator, Mapping
-from pathlib import PurePosixPath
 
 from .. import __version__
 from .library import OPTIONS_HEADER
-from .private_names import macros, private_names, renamed
 
 HEADER = "ed25519m4.h"
 GROUP_HEADER = "ed25519m4_group.h"  # only for its callers: the other three files build without it
@@ -23,6 +20,7 @@ ASSEMBLY = "ed25519m4_kernels.S"
 
 _PUBLIC_HEADER = "include/" + HEADER
 _INCLUDE = re.compile(r'#include "([^"]+)"')
+_MACRO = re.compile(r"^#define (\w+)", re.MULTILINE)
 _GUARD = re.compile(r"#ifndef (\w+_H)\n#define \1\n")
 _DEFINITION = re.compile(
     r"^(?!.*\bstatic )(?:\w[\w *]*)?\b(e(?:m4|d25519m4)_\w+)\([^;{]*\) \{", re.MULTILINE
@@ -106,24 +104,17 @@ def _kept_apart(text: str, others: Container[str]) -> str:
 
 def _joined(texts: Mapping[str, str], suffix: str, start: str) -> str:
     """`start`, as if it were a file in src/, and then every source with that suffix."""
-    is_assembly = suffix == ".S"
-    kinds = (suffix, ".h", ".inc") if is_assembly else (suffix, ".h")
-    names = {x: private_names(text, is_assembly) for x, text in texts.items() if x.endswith(kinds)}
-    # The assembler's macros ignore case.
-    uses = Counter(name.lower() for found in names.values() for name in found)
-
     joiner = _Joiner(texts)
     parts = [*joiner.lines("src/start", start)]
-    sources = sorted(x for x in names if x.endswith(suffix))
-    words = {x: set(re.findall(r"\w+", texts[x])) for x in sources}
-    for source in sources:
-        ending = f"_in_{PurePosixPath(source).stem}"
-        changes = {x: x + ending for x in names[source] if uses[x.lower()] > 1}
-        text = renamed(texts[source], changes, is_assembly)
-        if not is_assembly:
-            text = _kept_apart(text, set().union(*(words[x] for x in sources if x != source)))
-        parts += [f"\n/* ======== {source} ======== */\n", *joiner.lines(source, text)]
-        parts += [f"#undef {macro}\n" for macro in sorted(macros(text))]
+    words = {x: set(re.findall(r"\w+", texts[x])) for x in sorted(texts) if x.endswith(suffix)}
+    for source in words:
+        text = _kept_apart(texts[source], set().union(*(words[x] for x in words if x != source)))
+        # A header that only other sources include may have a macro of the same name.
+        macros = sorted(set(_MACRO.findall(text)))
+        parts.append(f"\n/* ======== {source} ======== */\n")
+        parts += [f'#pragma push_macro("{x}")\n#undef {x}\n' for x in macros]
+        parts += joiner.lines(source, text)
+        parts += [f'#pragma pop_macro("{x}")\n' for x in macros]
     return "".join(parts)
 
 

@@ -1,5 +1,7 @@
 """`export --amalgamated`: the same library in three files, under the same rules for updates."""
 
+from dataclasses import replace
+
 import pytest
 from programs import (
     GROUP_CALLS,
@@ -14,14 +16,14 @@ from programs import (
 from support import assert_no_leak
 
 from ed25519m4.backends import open_backend
-from ed25519m4.backends.machine import Machine
 from ed25519m4.backends.qemu_system import BOARD_SUPPORT
 from ed25519m4.build import Build
 from ed25519m4.build.firmware import Firmware
 from ed25519m4.build.program import library_flags
-from ed25519m4.build.toolchain import cross_toolchain
+from ed25519m4.build.toolchain import cross_toolchain, run_tool
 from ed25519m4.checks.leakage.constant_time import SECRET_CALLS
 from ed25519m4.cli import main
+from ed25519m4.errors import BuildError
 from ed25519m4.export import MANIFEST, export, exported_profile
 from ed25519m4.export.amalgamation import ASSEMBLY, C_SOURCE, GROUP_HEADER, HEADER, amalgamation
 from ed25519m4.export.library import OPTIONS_HEADER, library_files
@@ -75,62 +77,31 @@ def test_a_plain_makefile_builds_it_for_other_cores(cpu, tmp_path):
     assert "T ed25519m4_sign\n" in tool("arm-none-eabi-nm", tmp_path / "a.out")
 
 
-NEW_C = """\
-#include "../em4_compiler.h"
-
-#define SIZE NUMBER
-
-typedef struct {
-    int start, state[SIZE];
-} state;
-
-enum { FIRST = NUMBER, SECOND };
-
-static const int table[] = {FIRST, SECOND};
-
-__attribute__((noinline)) static int start(const state *given) {
-    return given->start + table[1] + (int)(sizeof given->state / sizeof(int));
-}
-
-int em4_new_NUMBER(void) {
-    struct {
-        state start;
-    } outer = {{.start = NUMBER}};
-    return start(&outer.start);
-}
-
-EM4_END_OF_SOURCE
-"""
-NEW_ASSEMBLY = """\
-#include "../kernels.h"
-#ifdef EM4_THUMB2_ASSEMBLY
-#include "common.inc"
-#define FRAME NUMBER
-value .req rNUMBER
-.macro Step FRAME_SIZE
-    movs value, #\\FRAME_SIZE
-.endm
-BEGIN em4_new_kernel_NUMBER
-    b .Lstep
-.Lstep:
-    Step FRAME
-    mov r0, value
-    bx lr
-END em4_new_kernel_NUMBER
-#endif
-"""
+def check_names(files, cpu, flags, folder):
+    """Parses the C and assembles the rest. Either fails if two sources share a private name."""
+    for name, content in amalgamation(files).items():
+        (folder / name).write_bytes(content)
+    toolchain = cross_toolchain("gcc", cpu, use_fpu=False)
+    for unit, stage in (C_SOURCE, "-fsyntax-only"), (ASSEMBLY, "-c"):
+        run_tool([*toolchain.compiler, *WARNINGS, *flags, stage, unit], folder)
 
 
-def test_new_files_may_share_their_private_names():
-    files = library_files(PROFILES["small"])
-    for number in "12":
-        files[f"src/curve/new{number}.c"] = NEW_C.replace("NUMBER", number).encode()
-        kernel = NEW_ASSEMBLY.replace("NUMBER", number)
-        files[f"src/kernels/armv7em/new_kernel{number}.S"] = kernel.encode()
-    results = {"em4_new_1": 4, "em4_new_2": 7, "em4_new_kernel_1": 1, "em4_new_kernel_2": 2}
-    toolchain = cross_toolchain("gcc", "cortex-m4", False)
-    machine = Machine(Firmware(toolchain, amalgamation(files), ["-Werror"]).link([*results]))
-    assert {name: machine.call(name) for name in results} == results
+@pytest.mark.parametrize("target", ["cortex-m4", "cortex-m3", "cortex-m0", "cortex-m4 portable"])
+@pytest.mark.parametrize("profile", ["default", "small"])
+def test_no_two_sources_share_a_private_name(target, profile, tmp_path):
+    cpu, _, portable = target.partition(" ")
+    flags = ["-DED25519M4_PORTABLE"] * bool(portable)
+    for ladder in False, True:
+        check_names(library_files(replace(PROFILES[profile], ladder=ladder)), cpu, flags, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"), [(".c", "static int twice = 1;\n"), (".S", ".macro TWICE\n.endm\n")]
+)
+def test_a_shared_name_does_not_build(suffix, text, tmp_path):
+    twins = {f"src/twin{number}{suffix}": text.encode() for number in (1, 2)}
+    with pytest.raises(BuildError, match=r"(?i)twice"):
+        check_names(library_files(PROFILES["small"]) | twins, "cortex-m0", [], tmp_path)
 
 
 def test_an_update_keeps_the_form_and_spares_the_users_files(tmp_path, capsys):

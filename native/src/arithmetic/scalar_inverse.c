@@ -32,13 +32,13 @@
 #define WORDS 9
 typedef struct {
     uint32_t w[WORDS];
-} number;
+} signed_number;
 
 /* What f or g has become: its low bits, and the signed factors for which it is
  * (of_f f + of_g g)/UNIT. Together they are at most UNIT in size. */
 typedef struct {
     uint32_t low, of_f, of_g;
-} row;
+} step_row;
 
 /* All ones if the word is negative, else 0. */
 EM4_ALWAYS_INLINE uint32_t sign_of(uint32_t word) {
@@ -47,24 +47,25 @@ EM4_ALWAYS_INLINE uint32_t sign_of(uint32_t word) {
 
 /* The part of a step that acts on one member of both rows, before the halving. The masks say that
  * delta > 0 and that g is odd. */
-EM4_ALWAYS_INLINE void mix(uint32_t *f, uint32_t *g, uint32_t is_positive, uint32_t is_odd) {
+EM4_ALWAYS_INLINE void exchange_and_add(uint32_t *f, uint32_t *g, uint32_t is_positive,
+                                        uint32_t is_odd) {
     *g += ((*f ^ is_positive) - is_positive) & is_odd;
     *f += *g & em4_opaque(is_positive & is_odd);
 }
 
 /* Takes and returns -2 delta, whose top bit says that delta > 0. */
-EM4_OWN_FRAME static uint32_t run_batch(row rows[2], uint32_t count, uint32_t f_low,
+EM4_OWN_FRAME static uint32_t run_batch(step_row rows[2], uint32_t count, uint32_t f_low,
                                         uint32_t g_low) {
-    row f = {f_low, 1, 0}, g = {g_low, 0, 1};
+    step_row f = {f_low, 1, 0}, g = {g_low, 0, 1};
     EM4_ROLLED
     for (int i = 0; i < STEPS; i++) {
         const uint32_t is_positive = sign_of(count);
         const uint32_t is_odd = sign_of(g.low << 31);
         const uint32_t exchanges = em4_opaque(is_positive & is_odd);
         count = (count ^ exchanges) - exchanges - 2;
-        mix(&f.low, &g.low, is_positive, is_odd);
-        mix(&f.of_f, &g.of_f, is_positive, is_odd);
-        mix(&f.of_g, &g.of_g, is_positive, is_odd);
+        exchange_and_add(&f.low, &g.low, is_positive, is_odd);
+        exchange_and_add(&f.of_f, &g.of_f, is_positive, is_odd);
+        exchange_and_add(&f.of_g, &g.of_g, is_positive, is_odd);
         g.low >>= 1;
         f.of_f <<= 1; /* in place of halving g's, as the unit doubles */
         f.of_g <<= 1;
@@ -79,7 +80,8 @@ EM4_OWN_FRAME static uint32_t run_batch(row rows[2], uint32_t count, uint32_t f_
  *
  * The products are unsigned: a negative factor times x is its size times (the complement of x, plus
  * 1). The three factors add up to less than 2^31, so a column fits in 64 bits. */
-EM4_OWN_FRAME static void combine(number *out, const number pair[2], const row *by) {
+EM4_OWN_FRAME static void apply_row(signed_number *out, const signed_number pair[2],
+                                    const step_row *by) {
     const uint32_t sign_f = sign_of(by->of_f), size_f = (by->of_f ^ sign_f) - sign_f;
     const uint32_t sign_g = sign_of(by->of_g), size_g = (by->of_g ^ sign_g) - sign_g;
     const uint32_t lowest = by->of_f * pair[0].w[0] + by->of_g * pair[1].w[0];
@@ -99,20 +101,21 @@ EM4_OWN_FRAME static void combine(number *out, const number pair[2], const row *
     out->w[WORDS - 1] = last >> STEPS | sign_of(last) << (32 - STEPS);
 }
 
-static void apply_rows(number pair[2], const row rows[2]) {
-    number first;
-    combine(&first, pair, &rows[0]);
-    combine(&pair[1], pair, &rows[1]);
+static void apply_rows(signed_number pair[2], const step_row rows[2]) {
+    signed_number first;
+    apply_row(&first, pair, &rows[0]);
+    apply_row(&pair[1], pair, &rows[1]);
     em4_bytes_copy((uint8_t *)&pair[0], (const uint8_t *)&first, sizeof first);
 }
 
 /* out = d mod l, or -d mod l if `sign` is all ones. Adding 32l makes either positive. */
-EM4_OWN_FRAME static void finish(uint32_t out[8], const number de[2], uint32_t sign) {
+EM4_OWN_FRAME static void reduce_inverse(uint32_t out[8], const signed_number de[2],
+                                         uint32_t sign) {
     static const uint32_t thirty_two[4] = {32};
-    const row by = {0, (UNIT ^ sign) - sign, 0};
-    number inverse;
+    const step_row by = {0, (UNIT ^ sign) - sign, 0};
+    signed_number inverse;
     uint32_t wide[16];
-    combine(&inverse, de, &by);
+    apply_row(&inverse, de, &by);
     em4_bytes_clear(wide, sizeof wide);
     em4_bytes_copy((uint8_t *)wide, (const uint8_t *)&inverse, 32);
     em4_words_muladd(wide, em4_order, 8, thirty_two);
@@ -122,7 +125,7 @@ EM4_OWN_FRAME static void finish(uint32_t out[8], const number de[2], uint32_t s
 
 void em4_scalar_invert(uint32_t out[8], const uint32_t a[8]) {
     EM4_REQUIRE(em4_is_below_order(a));
-    number fg[2], de[2];
+    signed_number fg[2], de[2];
     em4_bytes_clear(fg, sizeof fg);
     em4_bytes_clear(de, sizeof de);
     em4_bytes_copy((uint8_t *)&fg[0], (const uint8_t *)em4_order, 32);
@@ -131,13 +134,13 @@ void em4_scalar_invert(uint32_t out[8], const uint32_t a[8]) {
     uint32_t count = ~0u;
     EM4_ROLLED
     for (int i = 0; i < BATCHES; i++) {
-        row rows[2];
+        step_row rows[2];
         count = run_batch(rows, count, fg[0].w[0], fg[1].w[0]);
         apply_rows(fg, rows);
         apply_rows(de, rows);
     }
     EM4_ENSURE(em4_has_bits(fg[1].w, WORDS, 0));
-    finish(out, de, sign_of(fg[0].w[WORDS - 1]));
+    reduce_inverse(out, de, sign_of(fg[0].w[WORDS - 1]));
 }
 
 EM4_END_OF_SOURCE

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t r[9]; /* the last word stays 0, for em4_words_window */
     uint32_t t[4];
     uint32_t negative;
-} row;
+} euclid_row;
 
 /* The first row becomes a first - b second, and the second becomes d second - c first. */
 typedef struct {
@@ -74,7 +74,8 @@ static matrix leading_steps(uint32_t x, uint32_t y, uint32_t least) {
 /* (x, y) = (ax + by, cx + dy) mod 2^(32 words), or with `minus` all ones (ax - by, dy - cx): a
  * number's negative is its complement plus 1. The entries are below 2^16, so a carry fits a
  * word. */
-static inline void combine(uint32_t *x, uint32_t *y, uint32_t words, matrix m, uint32_t minus) {
+static inline void apply_matrix(uint32_t *x, uint32_t *y, uint32_t words, matrix m,
+                                uint32_t minus) {
     EM4_REQUIRE((m.a | m.b | m.c | m.d) < 1u << 16 && em4_is_mask(minus));
     uint32_t carry_x = m.b & minus, carry_y = m.c & minus;
     EM4_ROLLED
@@ -90,9 +91,10 @@ static inline void combine(uint32_t *x, uint32_t *y, uint32_t words, matrix m, u
     }
 }
 
-EM4_OWN_FRAME static void apply(row *first, row *second, const matrix *m, uint32_t length) {
-    combine(first->r, second->r, (length + 31) / 32, *m, ~0u);
-    combine(first->t, second->t, 4, *m, 0);
+EM4_OWN_FRAME static void apply(euclid_row *first, euclid_row *second, const matrix *m,
+                                uint32_t length) {
+    apply_matrix(first->r, second->r, (length + 31) / 32, *m, ~0u);
+    apply_matrix(first->t, second->t, 4, *m, 0);
 }
 
 /* Word i of x 2^shift. */
@@ -104,7 +106,7 @@ static uint32_t shifted_word(const uint32_t *x, uint32_t shift, uint32_t i) {
 }
 
 /* The slow step, for a quotient that the leading words cannot tell: one step with q = 2^shift. */
-static void subtract_shifted(row *first, const row *second, uint32_t shift) {
+static void subtract_shifted(euclid_row *first, const euclid_row *second, uint32_t shift) {
     uint32_t shifted[8], t[5] = {second->t[0], second->t[1], second->t[2], second->t[3], 0};
     EM4_ROLLED
     for (uint32_t i = 0; i < 8; i++) {
@@ -129,7 +131,7 @@ static int is_less(const uint32_t a[8], const uint32_t b[8]) {
 
 uint32_t em4_split_vartime(uint32_t rho[8], uint32_t delta[4], const uint32_t k[8]) {
     EM4_REQUIRE(em4_is_below_order(k));
-    row rows[2], *large = &rows[0], *small = &rows[1];
+    euclid_row rows[2], *large = &rows[0], *small = &rows[1];
     em4_bytes_clear(rows, sizeof rows);
     EM4_ROLLED
     for (uint32_t i = 0; i < 8; i++) {
@@ -154,13 +156,13 @@ uint32_t em4_split_vartime(uint32_t rho[8], uint32_t delta[4], const uint32_t k[
             subtract_shifted(large, small, gap ? gap - 1 : 0);
         }
         if (is_less(large->r, small->r)) {
-            row *swapped = large;
+            euclid_row *swapped = large;
             large = small;
             small = swapped;
         }
     }
 
-    const row *odd = small->t[0] & 1 ? small : large;
+    const euclid_row *odd = small->t[0] & 1 ? small : large;
     em4_bytes_copy((uint8_t *)rho, (const uint8_t *)odd->r, 32);
     em4_bytes_copy((uint8_t *)delta, (const uint8_t *)odd->t, 16);
     EM4_ENSURE(delta[0] & 1 && em4_is_below_order(rho));

@@ -30,8 +30,8 @@
 
 /* Writes the steps that compute the left side, and returns the first, or null if S is out of range.
  */
-EM4_OWN_FRAME static uint16_t *plan(uint16_t *end, const uint8_t response[32],
-                                    const uint32_t k[8]) {
+EM4_OWN_FRAME static uint16_t *plan_half_size(uint16_t *end, const uint8_t response[32],
+                                              const uint32_t k[8]) {
     struct {
         uint32_t rho[9], delta[8], low[8], high[8];
     } scalars;
@@ -87,7 +87,7 @@ EM4_OWN_FRAME int em4_verify_reduced(const uint8_t commitment[32], const uint8_t
                                      const uint8_t public_key[32], const uint32_t k[8]) {
     EM4_REQUIRE(em4_is_below_order(k));
     uint16_t steps[MOST_STEPS], *end = steps + MOST_STEPS;
-    const uint16_t *first = plan(end, response, k);
+    const uint16_t *first = plan_half_size(end, response, k);
     EM4_ENSURE(!first || first >= steps);
     uint32_t valid = first && holds(commitment, public_key, first, (size_t)(end - first));
     return valid ? 0 : ED25519M4_ERROR_SIGNATURE;

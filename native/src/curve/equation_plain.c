@@ -11,8 +11,8 @@
 
 /* Writes the steps that compute [S]B - [k]A, and returns the first, or null if S is out of range.
  */
-EM4_OWN_FRAME static uint16_t *plan(uint16_t *end, const uint8_t response[32],
-                                    const uint32_t k[8]) {
+EM4_OWN_FRAME static uint16_t *plan_plain(uint16_t *end, const uint8_t response[32],
+                                          const uint32_t k[8]) {
     uint32_t scalar[9], digits[MOST_STEPS], *list = digits + MOST_STEPS - 1;
     if (!em4_decode_response(scalar, response)) {
         return NULL;
@@ -51,7 +51,7 @@ EM4_OWN_FRAME int em4_verify_reduced(const uint8_t commitment[32], const uint8_t
     EM4_REQUIRE(em4_is_below_order(k));
     em4_point_slot point;
     uint16_t steps[MOST_STEPS], *end = steps + MOST_STEPS;
-    const uint16_t *first = plan(end, response, k);
+    const uint16_t *first = plan_plain(end, response, k);
     EM4_ENSURE(!first || first >= steps);
     if (!first || !em4_point_decode_vartime(&point.affine, public_key)) {
         return ED25519M4_ERROR_SIGNATURE;

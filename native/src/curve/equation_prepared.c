@@ -28,7 +28,7 @@ static uint32_t next_column(uint32_t digits[TEETH]) {
 
 /* Writes one comb's steps to steps[0], steps[2] and so on; the other comb's go between. `kind` has
  * their doublings and their table. It is xored in, so EM4_STEP_SUBTRACT in it flips every sign. */
-static void plan(uint16_t *steps, const uint32_t scalar[8], uint32_t kind) {
+static void plan_prepared(uint16_t *steps, const uint32_t scalar[8], uint32_t kind) {
     uint32_t digits[TEETH];
     em4_scalar_recode(digits, scalar, em4_prepared_offset);
     for (int i = 0; i < SPACING; i++) {
@@ -51,8 +51,8 @@ EM4_OWN_FRAME int em4_verify_reduced_prepared(const uint8_t commitment[32],
         return ED25519M4_ERROR_SIGNATURE;
     }
     /* Each column doubles once, adds B's entry and subtracts A's. The first need not double. */
-    plan(steps, s, 1 | EM4_STEP_BASE);
-    plan(steps + 1, k, EM4_STEP_KEY_AFFINE | EM4_STEP_SUBTRACT);
+    plan_prepared(steps, s, 1 | EM4_STEP_BASE);
+    plan_prepared(steps + 1, k, EM4_STEP_KEY_AFFINE | EM4_STEP_SUBTRACT);
     steps[0] &= (uint16_t)~EM4_STEP_DOUBLINGS;
     em4_point_set_identity(&point.completed);
     em4_point_walk_vartime(&point.completed, steps, 2 * SPACING, em4_prepared_base_table,

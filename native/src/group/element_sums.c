@@ -17,7 +17,7 @@ EM4_OWN_FRAME void em4_element_add(em4_point *p, const em4_point *q) {
     em4_point_walk_vartime(p, &step, 1, NULL, &entry);
 }
 
-static int combine(void *result, const void *p, const void *q, uint32_t subtracts) {
+static int add_or_subtract(void *result, const void *p, const void *q, uint32_t subtracts) {
     em4_point sum, term;
     const int status = em4_element_open(&sum, p) | em4_element_open(&term, q);
     if (!status) {
@@ -28,11 +28,11 @@ static int combine(void *result, const void *p, const void *q, uint32_t subtract
 }
 
 static int add(void *result, const void *p, const void *q) {
-    return combine(result, p, q, 0);
+    return add_or_subtract(result, p, q, 0);
 }
 
 static int subtract(void *result, const void *p, const void *q) {
-    return combine(result, p, q, 1);
+    return add_or_subtract(result, p, q, 1);
 }
 
 EM4_BY_NAME int ed25519m4_point_add(ed25519m4_point *result, const ed25519m4_point *p,

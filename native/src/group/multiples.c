@@ -34,7 +34,7 @@ EM4_BY_NAME void ed25519m4_ristretto_mul_base(ed25519m4_ristretto *result, const
  * So this holds for every Q, and for every P but the two with x = 0.
  *
  * It replaces P by Q, and overwrites the ladder's result. */
-EM4_OWN_FRAME static void recover(em4_point *point, em4_ladder_result *ladder) {
+EM4_OWN_FRAME static void recover_product(em4_point *point, em4_ladder_result *ladder) {
     em4_fe ff1, hh1;
     em4_fe_add(&ff1, &ladder->x2, &ladder->z2);
     em4_fe_mul(&ff1, &ff1, &point->f);
@@ -59,7 +59,7 @@ EM4_OWN_FRAME static void recover(em4_point *point, em4_ladder_result *ladder) {
     em4_bytes_copy((uint8_t *)&point->e, (const uint8_t *)numerator, sizeof *numerator);
 }
 
-/* `recover` leaves g = 0 for a P with x = 0. This makes the product the identity then. */
+/* `recover_product` leaves g = 0 for a P with x = 0. This makes the product the identity then. */
 EM4_OWN_FRAME static void mend(em4_point *product) {
     const uint32_t is_exception = em4_fe_is_zero(&product->g);
     em4_point identity;
@@ -71,7 +71,8 @@ EM4_OWN_FRAME static void mend(em4_point *product) {
 }
 
 /* Multiplies the point by a scalar below 2^bits. It takes (0, -1) for the identity. */
-EM4_OWN_FRAME static void multiply(em4_point *point, const uint32_t scalar[8], uint32_t bits) {
+EM4_OWN_FRAME static void multiply_by_ladder(em4_point *point, const uint32_t scalar[8],
+                                             uint32_t bits) {
     union { /* the result takes the place of the start, to save stack */
         em4_ladder_start start;
         em4_ladder_result result;
@@ -83,7 +84,7 @@ EM4_OWN_FRAME static void multiply(em4_point *point, const uint32_t scalar[8], u
     em4_fe_mul(u, u, lambda);
     em4_fe_set(lambda, 1);
     em4_ladder(&ladder.result, &ladder.start, scalar, bits);
-    recover(point, &ladder.result);
+    recover_product(point, &ladder.result);
     mend(point);
     EM4_ENSURE(em4_is_completed_point(point));
 }
@@ -102,7 +103,7 @@ static int multiply_point(void *result, const void *a, const void *p) {
     if (!status) {
         em4_words_load(scalar, a, 8);
         const uint32_t gives_minus_one = has_order_two(&point) & em4_bit_of(scalar[0], 0);
-        multiply(&point, scalar, 256);
+        multiply_by_ladder(&point, scalar, 256);
         em4_fe_negate_if(&point.h, gives_minus_one);
     }
     return em4_element_close(result, &point, status);
@@ -137,7 +138,7 @@ static int multiply_element(void *result, const void *a, const void *p) {
     const int status = em4_element_open(&point, p);
     if (!status) {
         em4_fe_negate_if(&point.e, shorten(&size, a));
-        multiply(&point, size.w, 252);
+        multiply_by_ladder(&point, size.w, 252);
     }
     return em4_element_close(result, &point, status);
 }

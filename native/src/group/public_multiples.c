@@ -9,7 +9,8 @@
     (2 + EM4_NAF_DIGITS(253, ED25519M4_BASE_WIDTH) + EM4_NAF_DIGITS(255, ED25519M4_KEY_WIDTH))
 
 /* Writes the steps, and returns the first. b is not reduced, as P need not have order l. */
-EM4_OWN_FRAME static uint16_t *plan(uint16_t *end, const uint8_t a[32], const uint8_t b[32]) {
+EM4_OWN_FRAME static uint16_t *plan_double_mul(uint16_t *end, const uint8_t a[32],
+                                               const uint8_t b[32]) {
     uint32_t scalar[9], digits[MOST_STEPS], *list = digits + MOST_STEPS - 1;
     *list = EM4_NAF_END;
     em4_words_load(scalar, b, 8);
@@ -31,7 +32,7 @@ EM4_BY_NAME int ed25519m4_point_double_mul_vartime(ed25519m4_point *result, cons
     if (!status) {
         uint16_t steps[MOST_STEPS], *end = steps + MOST_STEPS;
         em4_point_encode((uint8_t *)steps, &point); /* only to make it affine */
-        em4_naf_multiply_vartime(&point, plan(end, a, b), end, em4_odd_multiples);
+        em4_naf_multiply_vartime(&point, plan_double_mul(end, a, b), end, em4_odd_multiples);
     }
     return em4_element_close(result, &point.completed, status);
 }

@@ -47,7 +47,7 @@ EM4_OWN_FRAME static uint32_t read_element(em4_point *point, const uint8_t encod
 }
 
 /* Only the identity decodes to x = 0. */
-static int decode(void *result, const void *encoding, const void *unused) {
+static int ristretto_decode(void *result, const void *encoding, const void *unused) {
     em4_point point;
     (void)unused;
     uint32_t is_good = read_element(&point, encoding);
@@ -57,10 +57,10 @@ static int decode(void *result, const void *encoding, const void *unused) {
 
 EM4_BY_NAME int ed25519m4_ristretto_decode(ed25519m4_ristretto *result,
                                            const uint8_t encoding[32]) {
-    return em4_guard(decode, EM4_GROUP_FRAMES, result, encoding, NULL);
+    return em4_guard(ristretto_decode, EM4_GROUP_FRAMES, result, encoding, NULL);
 }
 
-static int decode_any(void *result, const void *encoding, const void *unused) {
+static int ristretto_decode_any(void *result, const void *encoding, const void *unused) {
     em4_point point;
     (void)unused;
     return em4_element_close(result, &point, em4_element_status(read_element(&point, encoding)));
@@ -68,7 +68,7 @@ static int decode_any(void *result, const void *encoding, const void *unused) {
 
 EM4_BY_NAME int ed25519m4_ristretto_decode_any(ed25519m4_ristretto *result,
                                                const uint8_t encoding[32]) {
-    return em4_guard(decode_any, EM4_GROUP_FRAMES, result, encoding, NULL);
+    return em4_guard(ristretto_decode_any, EM4_GROUP_FRAMES, result, encoding, NULL);
 }
 
 /* Overwrites the point. */
@@ -112,7 +112,7 @@ EM4_OWN_FRAME static void write_element(uint8_t encoding[32], em4_point *point) 
     em4_words_store(encoding, s->w, 8);
 }
 
-static int encode(void *encoding, const void *p, const void *unused) {
+static int ristretto_encode(void *encoding, const void *p, const void *unused) {
     em4_point point;
     (void)unused;
     const int status = em4_element_open(&point, p);
@@ -125,7 +125,7 @@ static int encode(void *encoding, const void *p, const void *unused) {
 }
 
 EM4_BY_NAME int ed25519m4_ristretto_encode(uint8_t encoding[32], const ed25519m4_ristretto *p) {
-    return em4_guard(encode, EM4_GROUP_FRAMES, encoding, p, NULL);
+    return em4_guard(ristretto_encode, EM4_GROUP_FRAMES, encoding, p, NULL);
 }
 
 /* Replaces e and h by X = ef and Y = gh, which are x and y times one factor. */
@@ -137,7 +137,7 @@ static int open_scaled(em4_point *point, const void *element) {
 }
 
 /* x1/y1 = x2/y2, or x1/y1 = y2/x2. */
-static int check_equal(void *unused, const void *p, const void *q) {
+static int ristretto_check_equal(void *unused, const void *p, const void *q) {
     em4_point a, b;
     (void)unused;
     if (open_scaled(&a, p) || open_scaled(&b, q)) {
@@ -149,7 +149,7 @@ static int check_equal(void *unused, const void *p, const void *q) {
 
 EM4_BY_NAME int ed25519m4_ristretto_check_equal(const ed25519m4_ristretto *p,
                                                 const ed25519m4_ristretto *q) {
-    return em4_guard(check_equal, EM4_GROUP_PAIR_FRAMES, NULL, p, q);
+    return em4_guard(ristretto_check_equal, EM4_GROUP_PAIR_FRAMES, NULL, p, q);
 }
 
 /* SQRT_RATIO_M1: the root of u/v, or else that of iu/v, and never the negative one. */

@@ -46,7 +46,7 @@ static int add_words(uint8_t result[32], const uint8_t a[32], const uint32_t ter
     return store_reduced(result, wide);
 }
 
-static int add(void *result, const void *a, const void *b) {
+static int add_scalars(void *result, const void *a, const void *b) {
     uint32_t term[8];
     em4_words_load(term, b, 8);
     return add_words(result, a, term);
@@ -54,10 +54,10 @@ static int add(void *result, const void *a, const void *b) {
 
 EM4_BY_NAME void ed25519m4_scalar_add(uint8_t result[32], const uint8_t a[32],
                                       const uint8_t b[32]) {
-    em4_guard(add, EM4_SCALAR_FRAMES, result, a, b);
+    em4_guard(add_scalars, EM4_SCALAR_FRAMES, result, a, b);
 }
 
-static int subtract(void *result, const void *a, const void *b) {
+static int subtract_scalars(void *result, const void *a, const void *b) {
     uint32_t term[8];
     em4_scalar_load(term, b);
     em4_words_sub(term, em4_order, term);
@@ -66,10 +66,10 @@ static int subtract(void *result, const void *a, const void *b) {
 
 EM4_BY_NAME void ed25519m4_scalar_sub(uint8_t result[32], const uint8_t a[32],
                                       const uint8_t b[32]) {
-    em4_guard(subtract, EM4_SCALAR_FRAMES, result, a, b);
+    em4_guard(subtract_scalars, EM4_SCALAR_FRAMES, result, a, b);
 }
 
-static int multiply(void *result, const void *a, const void *b) {
+static int multiply_scalars(void *result, const void *a, const void *b) {
     uint32_t first[8], second[8], wide[16];
     em4_words_load(first, a, 8);
     em4_words_load(second, b, 8);
@@ -80,7 +80,7 @@ static int multiply(void *result, const void *a, const void *b) {
 
 EM4_BY_NAME void ed25519m4_scalar_mul(uint8_t result[32], const uint8_t a[32],
                                       const uint8_t b[32]) {
-    em4_guard(multiply, EM4_SCALAR_FRAMES, result, a, b);
+    em4_guard(multiply_scalars, EM4_SCALAR_FRAMES, result, a, b);
 }
 
 static int invert(void *result, const void *a, const void *unused) {

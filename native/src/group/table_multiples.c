@@ -27,7 +27,7 @@ typedef struct {
 } user_table;
 
 /* Fills DIGIT_WORDS words with the digits of a comb that has `count` of them. */
-EM4_OWN_FRAME static void recode(uint32_t *digits, const uint8_t a[32], uint32_t count) {
+EM4_OWN_FRAME static void recode_for_table(uint32_t *digits, const uint8_t a[32], uint32_t count) {
     uint32_t scalar[8];
     EM4_ROLLED
     for (uint32_t i = 0; i < DIGIT_WORDS; i++) { /* 2^count - 1 */
@@ -93,7 +93,7 @@ EM4_OWN_FRAME static void walk(em4_point *sum, const user_table *table, const ui
 EM4_OWN_FRAME static void run_comb(em4_point *product, const uint8_t a[32], const user_table *table,
                                    uint32_t count) {
     uint32_t digits[DIGIT_WORDS];
-    recode(digits, a, count);
+    recode_for_table(digits, a, count);
     if (!ED25519M4_INDEXED_LOOKUP && table->layout == KERNELS_LAYOUT) {
         em4_point_comb(product, table->words, digits);
     } else {
@@ -101,7 +101,7 @@ EM4_OWN_FRAME static void run_comb(em4_point *product, const uint8_t a[32], cons
     }
 }
 
-static int multiply(void *result, const void *a, const void *described) {
+static int multiply_by_table(void *result, const void *a, const void *described) {
     const user_table *table = described;
     const uint32_t count = table->blocks * table->teeth * table->spacing;
     em4_point product;
@@ -119,7 +119,7 @@ EM4_BY_NAME int ed25519m4_point_mul_table(ed25519m4_point *result, const uint8_t
                                           const uint32_t table[], uint32_t layout) {
     const user_table described = {
         table, layout, layout >> 28, layout >> 16 & 0xfff, layout >> 12 & 0xf, layout & 0xfff};
-    return em4_guard(multiply, EM4_GROUP_TABLE_FRAMES, result, a, &described);
+    return em4_guard(multiply_by_table, EM4_GROUP_TABLE_FRAMES, result, a, &described);
 }
 
 EM4_END_OF_SOURCE

@@ -90,8 +90,9 @@ EM4_OWN_FRAME static uint32_t is_quotient(const em4_fe *masked, const em4_ladder
 }
 
 /* Fills the evidence, or if the ladder is assembly and this is the second run, checks it. */
-static int multiply(em4_evidence *evidence, const em4_fe *u, const em4_scalar_shares *scalar,
-                    const uint8_t *entropy, uint32_t is_second) {
+static int multiply_by_shares(em4_evidence *evidence, const em4_fe *u,
+                              const em4_scalar_shares *scalar, const uint8_t *entropy,
+                              uint32_t is_second) {
     em4_fe *quotient = &evidence->exchange.quotient;
     if (is_second && EM4_LADDER_FROM != EM4_PORTABLE) {
         uint32_t is_sound = em4_ladder_is_sound(&evidence->ladder, evidence->tally, u, scalar,
@@ -128,7 +129,8 @@ int em4_exchange_run(em4_exchange_memory *memory) {
     if (!is_on_curve(&u, &evidence->exchange.witness) || !has_secret) {
         return ED25519M4_ERROR_PUBLIC_KEY;
     }
-    const int status = multiply(evidence, &u, &scalar, memory->entropy, memory->run.is_second);
+    const int status =
+        multiply_by_shares(evidence, &u, &scalar, memory->entropy, memory->run.is_second);
     if (!status) {
         em4_fe_freeze(&masked, &evidence->exchange.quotient);
         em4_wipe_frames(EM4_SHARES_FRAMES);

@@ -83,7 +83,7 @@ int em4_sign_run(em4_sign_memory *memory) {
 
 /* ---- A signer ---- */
 
-static void update(em4_signer *signer, const em4_run *run) {
+static void update_protected(em4_signer *signer, const em4_run *run) {
     const uintptr_t *piece = &run->arguments[1];
     em4_signer_half *half = em4_own_half(signer, run);
     const int is_prehashed = em4_is_prehashed(half->variant);
@@ -102,7 +102,7 @@ static void update(em4_signer *signer, const em4_run *run) {
 }
 
 static void protected_tier(em4_tier *tier) {
-    tier->update = update;
+    tier->update = update_protected;
     tier->commit = commit;
     tier->respond = em4_response_in_shares;
 }

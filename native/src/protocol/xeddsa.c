@@ -55,7 +55,7 @@ static int calculate_key_pair(em4_keypair *pair, const uint8_t secret[32]) {
 
 /* 2^256 - 2 opens the first pass as a domain would. The second pass has no such opening, so the
  * checksum starts again after it. */
-EM4_OWN_FRAME static int start(em4_signing *signing, const ed25519m4_keypair *key) {
+EM4_OWN_FRAME static int start_xeddsa(em4_signing *signing, const ed25519m4_keypair *key) {
     static const uint32_t number[8] = {~1u, ~0u, ~0u, ~0u, ~0u, ~0u, ~0u, ~0u};
     uint8_t opening[32];
     em4_domain domain;
@@ -73,7 +73,7 @@ typedef struct {
 } xeddsa_request;
 
 /* The signature is written last, because it may overlap an input. */
-static int run_steps(void *signature, const void *secret, const void *more) {
+static int run_xeddsa_steps(void *signature, const void *secret, const void *more) {
     const xeddsa_request *request = more;
     const ed25519m4_segment *message = &request->message;
     union {
@@ -82,7 +82,7 @@ static int run_steps(void *signature, const void *secret, const void *more) {
     } key;
     em4_signing signing;
     int status = calculate_key_pair(&key.members, secret);
-    if (!status && !(status = start(&signing, &key.sealed))) {
+    if (!status && !(status = start_xeddsa(&signing, &key.sealed))) {
         em4_signing_absorb(&signing, message, 1);
         em4_sha512_absorb(&signing.hash, request->random, RANDOM_BYTES);
         em4_signing_end_first_pass(&signing);
@@ -102,7 +102,7 @@ EM4_BY_NAME int ed25519m4_xeddsa_sign(uint8_t signature[64], const uint8_t x2551
                                       const uint8_t *message, size_t length,
                                       const uint8_t random[64]) {
     const xeddsa_request request = {{message, length}, random};
-    return em4_guard(run_steps, EM4_XEDDSA_FRAMES, signature, x25519_secret, &request);
+    return em4_guard(run_xeddsa_steps, EM4_XEDDSA_FRAMES, signature, x25519_secret, &request);
 }
 
 /* Encodes y = (u - 1)/(u + 1), and returns 1 if the bytes of u are a number below p. For u = -1 it

@@ -62,11 +62,12 @@ END em4_accumulator_freeze
 #define COUNT SCRATCH_BYTES
 #define FRAME (SCRATCH_BYTES + 4)
 
-/* `out` is saved with this added. After a glitch in sp, CLOSE may find one of the user's addresses
- * in its place, and the user's return address above that. It then crashes, and writes nothing. */
+/* `out` is saved with this added. After a glitch in sp, CLOSE_FIELD may find one of the user's
+ * addresses in its place, and the user's return address above that. It then crashes, and writes
+ * nothing. */
 #define DISGUISE 0x80000000
 
-.macro OPEN
+.macro OPEN_FIELD
     add     r0, r0, #DISGUISE
     push    {r0, r4-r11, lr}
     PUSHED  others=1
@@ -76,7 +77,7 @@ END em4_accumulator_freeze
     ldm     r1, {r0-r7}
 .endm
 
-.macro CLOSE
+.macro CLOSE_FIELD
     ldr     r11, [sp, #FRAME]
     add     sp, #FRAME + 4
     .cfi_adjust_cfa_offset -(FRAME + 4)
@@ -85,16 +86,16 @@ END em4_accumulator_freeze
     pop     {r4-r11, pc}
 .endm
 
-/* In compact code the five share a section and one CLOSE, which a 16-bit branch then reaches. */
+/* In compact code the five share a section and one CLOSE_FIELD, which a 16-bit branch reaches. */
 #if ED25519M4_COMPACT
 #define FINISH b .Lclose
 #else
-#define FINISH CLOSE
+#define FINISH CLOSE_FIELD
 #endif
 
 .macro FROM_C name, routine, begin=BEGIN_OR_CONTINUE
 \begin \name
-    OPEN
+    OPEN_FIELD
     bl      \routine
     FINISH
 END \name
@@ -107,7 +108,7 @@ FROM_C em4_fe_freeze, em4_accumulator_freeze
 
 /* A square root is 250 squarings in a row, so fast code has the square in line here. */
 BEGIN_OR_CONTINUE em4_fe_square
-    OPEN
+    OPEN_FIELD
 #if ED25519M4_COMPACT
 1:  str     r11, [sp, #COUNT]
     SQUARE
@@ -121,7 +122,7 @@ BEGIN_OR_CONTINUE em4_fe_square
     subs    r11, r11, #1
     bne     1b
 .Lclose:
-    CLOSE
+    CLOSE_FIELD
 END em4_fe_square
 
 #endif

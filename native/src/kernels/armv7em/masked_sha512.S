@@ -47,7 +47,7 @@
 
 /* Each step does the low half and then the high half. Their masks are independent, so whatever
  * follows the one on a bus is safe beside it. */
-.macro BOTH low_operation, high_operation, out_low, out_high, a_low, a_high, b_low, b_high
+.macro WIDE low_operation, high_operation, out_low, out_high, a_low, a_high, b_low, b_high
     \low_operation\().w \out_low, \a_low, \b_low
     \high_operation\().w \out_high, \a_high, \b_high
 .endm
@@ -56,15 +56,15 @@
  * mask m, let F(y) = (x' ^ y) - y. F is affine over xor, so the word minus m, which is F(m), equals
  * F(gamma) ^ F(0) ^ F(gamma ^ m). GAMMA and DELTA are the halves of gamma. */
 .macro ADD_RECORD
-    BOTH    eor, eor, r4, r5, r0, r1, GAMMA, DELTA
-    BOTH    subs, sbc, r4, r5, r4, r5, GAMMA, DELTA
-    BOTH    eor, eor, r4, r5, r4, r5, r0, r1
-    BOTH    eor, eor, r6, r7, r2, r3, GAMMA, DELTA
-    BOTH    eor, eor, r0, r1, r0, r1, r6, r7
-    BOTH    subs, sbc, r6, r7, r0, r1, r6, r7
-    BOTH    eor, eor, r4, r5, r4, r5, r6, r7
-    BOTH    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r4, r5
-    BOTH    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r2, r3
+    WIDE    eor, eor, r4, r5, r0, r1, GAMMA, DELTA
+    WIDE    subs, sbc, r4, r5, r4, r5, GAMMA, DELTA
+    WIDE    eor, eor, r4, r5, r4, r5, r0, r1
+    WIDE    eor, eor, r6, r7, r2, r3, GAMMA, DELTA
+    WIDE    eor, eor, r0, r1, r0, r1, r6, r7
+    WIDE    subs, sbc, r6, r7, r0, r1, r6, r7
+    WIDE    eor, eor, r4, r5, r4, r5, r6, r7
+    WIDE    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r4, r5
+    WIDE    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r2, r3
 .endm
 
 /* Loads SUM, and clears it first. The old and the new value are masked by the same rho, so the one
@@ -256,7 +256,7 @@ BEGIN em4_sha512_masked
     ldr.w   r5, [sp, #CONSTANTS]
     add     r5, r5, r4, lsr #1
     ldrd    r4, r5, [r5]
-    BOTH    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r4, r5
+    WIDE    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r4, r5
     LOAD_STATE r4, r5, r6, r7, E
     ADD_SIGMA 14, 18, 41, 1
     ADD_CHOICE E, F, G, 0
@@ -292,7 +292,7 @@ BEGIN em4_sha512_masked
     ldr     r7, [sp, #INITIAL]
     add     r7, r4
     ldrd    r6, r7, [r7]
-    BOTH    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r6, r7
+    WIDE    adds, adc, SUM_LOW, SUM_HIGH, SUM_LOW, SUM_HIGH, r6, r7
     ldrd    r6, r7, [r5, #32]
     rev     r6, r6
     rev     r7, r7

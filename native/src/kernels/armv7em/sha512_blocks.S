@@ -318,7 +318,7 @@ BEGIN em4_sha512_blocks
     stm     r4, {r0-r3, r5-r8}
 
     /* The block's big-endian words become W[0] to W[15], two at a time. */
-.Lblock:
+.Lsha512_block:
     ldr     r1, [sp, #NEXT_BLOCK]
     add     r2, sp, #E_TO_H
     add     r3, sp, #WORDS
@@ -397,7 +397,7 @@ BEGIN em4_sha512_blocks
     ldr     r0, [sp, #BLOCKS_LEFT]
     subs    r0, #1
     str     r0, [sp, #BLOCKS_LEFT]
-    bne     .Lblock
+    bne     .Lsha512_block
     WIPE_AND_LEAVE FRAME
 END em4_sha512_blocks
 

@@ -57,7 +57,7 @@ BEGIN em4_point_walk_vartime
     ldm     r0, {r0-r7}
 
     ALIGN
-.Lstep:
+.Lwalk_step:
     ldrh    r8, [r10], #2
     str     r10, [sp, #NEXT_STEP]
 #if ED25519M4_COMPACT
@@ -93,7 +93,7 @@ BEGIN em4_point_walk_vartime
 .Lnext:
     ldrd    r10, r12, [sp, #NEXT_STEP]
     cmp     r10, r12
-    bne     .Lstep
+    bne     .Lwalk_step
 
     STORE_POINT POINT
     LEAVE   FRAME

@@ -1,8 +1,8 @@
 /* The arithmetic of portable/limbs.h on eight whole words, for Thumb-2 with no long multiply.
  *
  * Every value is from 0 to 2p, like an em4_fe. "The result" below is the number that a routine
- * builds up in r0 to r7, with what lies above 2^256 in TOP. OPEN saves the `out` pointer and the
- * caller's registers, and FINISH stores the result there and returns.
+ * builds up in r0 to r7, with what lies above 2^256 in TOP. OPEN_LIMBS saves the `out` pointer and
+ * the caller's registers, and FINISH stores the result there and returns.
  *
  * A product splits each factor into halves of 128 bits, a = a0 + 2^128 a1, and by Karatsuba's
  * method needs only three "half products", which products.S computes.
@@ -22,22 +22,22 @@
 #define NEGATE 64  /* all ones if the third half product is to be subtracted, and else zero */
 #define FRAME 72
 
-.macro OPEN
+.macro OPEN_LIMBS
     push    {r0, r4-r11, lr}
     PUSHED  others=1
 .endm
 
 /* Moves the registers to or from the words at sp + offset. A run of single loads is as fast as an
  * LDM and needs no base register, and a run of stores is faster than an STM. */
-.macro TRANSFER instruction, offset, word, others:vararg
+.macro TRANSFER_WORDS instruction, offset, word, others:vararg
     \instruction \word, [sp, #\offset]
     .ifnb   \others
-    TRANSFER \instruction, (\offset + 4), \others
+    TRANSFER_WORDS \instruction, (\offset + 4), \others
     .endif
 .endm
 
-#define LOAD TRANSFER W(ldr),
-#define STORE TRANSFER W(str),
+#define LOAD TRANSFER_WORDS W(ldr),
+#define STORE TRANSFER_WORDS W(str),
 
 /* (w0, w1, w2, w3) op= (r8, r9, r10, r12), by `first` for the lowest word and `rest` above it. */
 .macro CHAIN first, rest, w0, w1, w2, w3
@@ -158,7 +158,7 @@ LABEL em4_limbs_store
 END em4_limbs_load
 
 BEGIN em4_limbs_add
-    OPEN
+    OPEN_LIMBS
     W(mov)  lr, r2
     ldm     r1, {r0-r7}
     APPLY_OPERAND W(adds), W(adcs)
@@ -169,7 +169,7 @@ END em4_limbs_add
 
 /* A negative difference gains 2p, which is 2^256 - 38. */
 BEGIN em4_limbs_sub
-    OPEN
+    OPEN_LIMBS
     W(mov)  lr, r2
     ldm     r1, {r0-r7}
     APPLY_OPERAND W(subs), W(sbcs)
@@ -180,7 +180,7 @@ END em4_limbs_sub
 
 /* For a factor 2m + n, where n is a bit: 2 (ma) + na. */
 BEGIN em4_limbs_scale
-    OPEN
+    OPEN_LIMBS
     lsr     r8, r2, #1
     sbfx    r12, r2, #0, #1
     W(mov)  lr, r1
@@ -201,7 +201,7 @@ BEGIN em4_limbs_scale
 END em4_limbs_scale
 
 BEGIN em4_limbs_square
-    OPEN
+    OPEN_LIMBS
     W(sub)  sp, sp, #FRAME + 3 * 16
     .cfi_adjust_cfa_offset FRAME + 3 * 16
     SPLIT   r1, 0, 16, r1
@@ -212,7 +212,7 @@ END em4_limbs_square
 
 /* Karatsuba's method with differences: a0 b1 + a1 b0 = LOW + HIGH - (a0 - a1)(b0 - b1). */
 BEGIN em4_limbs_mul
-    OPEN
+    OPEN_LIMBS
     W(sub)  sp, sp, #FRAME + 3 * 32
     .cfi_adjust_cfa_offset FRAME + 3 * 32
     SPLIT   r1, 0, 32, r1
