@@ -17,6 +17,9 @@ from ed25519m4.errors import BuildError, Error, MissingToolError
 
 _INSTALL_GCC = "install arm-none-eabi-gcc (Debian: gcc-arm-none-eabi)"
 _INSTALL_CLANG = "pip install 'ed25519m4[toolchain]'"
+_ERROR = re.compile(r"[Ee]rror:|undefined reference|multiple definition")
+# A warning, a heading, or a compiler's report that its linker has failed.
+_NO_CAUSE = re.compile(r"(?i)warning:|note:|:$|command failed with exit code|ld returned \d")
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,9 @@ def run_tool(command: Sequence[str | Path], folder: Path | None = None) -> str:
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
         lines = done.stderr.splitlines() or [f"exit status {done.returncode}"]
-        first = next((x for x in lines if re.search(r"[Ee]rror:|undefined|multiple", x)), lines[0])
+        errors = [x for x in lines if _ERROR.search(x) and not _NO_CAUSE.search(x)]
+        # GNU ld does not call its errors so.
+        first, *_ = errors or [x for x in lines if not _NO_CAUSE.search(x)] or lines
         raise BuildError(f"{Path(command[0]).name} failed: {first}") from BuildError(done.stderr)
     return done.stdout
 

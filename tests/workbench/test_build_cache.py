@@ -1,8 +1,10 @@
 """The toolchains, and the cache behind every build."""
 
 import os
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -197,6 +199,16 @@ def test_build_error_is_one_line_with_the_cause(compiler, source, complaint):
     with pytest.raises(BuildError, match=complaint) as caught:
         answer(files={"answer.c": source}, compiler=compiler)
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_linkers_error_is_not_hidden_by_its_drivers(compiler):
+    tools = cross_toolchain(compiler, "cortex-m4", use_fpu=False)
+    gnu_ld = [f"-fuse-ld={shutil.which('arm-none-eabi-ld')}"] * (compiler == "clang")
+    driven = replace(tools, linker=(*tools.compiler, *gnu_ld, "-nostdlib"))
+    script = "MEMORY { ROM : ORIGIN = 0, LENGTH = 8 } SECTIONS { .rodata : { *(.rodata) } > ROM }"
+    with pytest.raises(BuildError, match="will not fit in region"):
+        program.Program(driven, FILES, ["-DEXTRA=0"]).link(".elf", ["-Wl,-z,unknown"], script)
 
 
 def test_missing_compilers_say_what_to_install(monkeypatch):
