@@ -10,7 +10,7 @@ from ..profiles import OPTIONS, PROFILES, Profile
 from .amalgamation import HEADER, amalgamation
 from .library import OPTIONS_HEADER, example_files, library_files
 from .manifest import MANIFEST, Manifest, read_manifest, sha256
-from .source import has_earlier_layout, is_amalgamated, options_header, profile_in_header
+from .source import is_amalgamated, missing_landmark, options_header, profile_in_header
 from .update import UNFINISHED, content_of, update
 
 __all__ = ["MANIFEST", "export", "exported_profile", "is_amalgamated"]
@@ -81,24 +81,16 @@ def export(
     profile = profile or exported_profile(directory)
     _check_protection(profile)
     earlier = read_manifest(directory)
-    if not earlier and has_earlier_layout(directory):
-        # Its old sources would stay, and be linked beside the new ones.
-        raise Error(
-            f"{directory} has the layout of an earlier release, and no manifest to tell the "
-            "library's files from yours. Export to a new folder"
-        )
     if examples is None:
         examples = _AN_EXAMPLE in earlier.files if earlier else (directory / _AN_EXAMPLE).exists()
     if amalgamated is None:
         amalgamated = is_amalgamated(directory)
-    elif (
-        not earlier
-        and amalgamated != is_amalgamated(directory)
-        and options_header(directory).is_file()
-    ):
+    has_library = options_header(directory).is_file()
+    if has_library and not earlier and missing_landmark(directory, amalgamated):
+        # Its old sources would stay, and be linked beside the new ones.
         raise Error(
-            f"{directory} holds the library in its other form, and no manifest to tell the "
-            "library's files from yours. Export to a new folder"
+            f"{directory} holds another release or form of the library, and no manifest to tell "
+            "the library's files from yours. Export to a new folder"
         )
     files = _files(profile, examples, amalgamated)
     manifest = Manifest(profile, {name: sha256(content) for name, content in files.items()})

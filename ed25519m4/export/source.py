@@ -26,12 +26,14 @@ _DEFINITION = re.compile(
 )
 # The files of an amalgamation, and where they lie in a build.
 _JOINED = {HEADER: "include/", C_SOURCE: "src/", ASSEMBLY: "src/"}
+_LANDMARKS = (f"include/{HEADER}", f"include/{GROUP_HEADER}", "src/em4_config.h", OPTIONS_HEADER)
 _MISREAD = f"The compiler sees other options than the plain #define lines of {OPTIONS_HEADER} give"
 
 
-def has_earlier_layout(folder: Path) -> bool:
-    """Releases up to 0.2.0 had other names for the headers directly in src/."""
-    return (folder / OPTIONS_HEADER).is_file() and not (folder / "src/em4_config.h").is_file()
+def missing_landmark(folder: Path, amalgamated: bool) -> str | None:
+    """A file whose absence shows that the folder does not hold this release in that form."""
+    names = _JOINED if amalgamated else _LANDMARKS
+    return next((name for name in names if not (folder / name).is_file()), None)
 
 
 def is_amalgamated(folder: Path) -> bool:
@@ -47,16 +49,13 @@ def _check_folder(folder: Path) -> None:
     export = shlex.join(["ed25519m4", "export", str(folder)])
     if content_of(options_header(folder)) == UNFINISHED:
         raise Error(f"an update of {folder} was cut short: `{export}` finishes it")
-    for name in _JOINED if is_amalgamated(folder) else ("include/ed25519m4.h", OPTIONS_HEADER):
-        if not (folder / name).is_file():
-            raise Error(f"{folder} is not a copy of the library: it has no {name}")
-    if has_earlier_layout(folder):
+    if missing := missing_landmark(folder, is_amalgamated(folder)):
+        if not options_header(folder).is_file():
+            raise Error(f"{folder} is not a copy of the library: it has no {missing}")
         raise Error(
-            f"{folder} has the layout of an earlier release, with no src/em4_config.h. `{export}` "
+            f"{folder} has no {missing}, so it is incomplete or of an earlier release. `{export}` "
             "updates it, or names the files whose edits you must carry over first"
         )
-    if not is_amalgamated(folder) and not (folder / "include" / GROUP_HEADER).is_file():
-        raise Error(f"{folder} has no include/{GROUP_HEADER}: `{export}` adds it")
 
 
 def profile_in_header(folder: Path) -> Profile:

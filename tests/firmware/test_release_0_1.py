@@ -120,7 +120,7 @@ def files_of(folder):
 
 def test_a_stored_export_is_updated_with_its_options_and_without_its_stale_files(stored, capsys):
     assert main(["fuzz", "--source", "lib"]) == 2
-    assert "layout of an earlier release" in capsys.readouterr().err
+    assert "of an earlier release" in capsys.readouterr().err
     saved = json.loads(Path("lib", MANIFEST).read_text())
     assert main(["export", "lib"]) == 0
     updated = json.loads(Path("lib", MANIFEST).read_text())
