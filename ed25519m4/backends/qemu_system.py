@@ -5,11 +5,12 @@ from tempfile import TemporaryFile
 
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.backends.process import Process
-from ed25519m4.backends.remote import HARNESS, RemoteBackend, require_qemu
+from ed25519m4.backends.remote import HARNESS, RemoteBackend
 from ed25519m4.build import Build
 from ed25519m4.build.cpus import BOARDS
 from ed25519m4.build.firmware import Firmware
 from ed25519m4.errors import Error
+from ed25519m4.prerequisites import require_program
 
 # What native/harness/board.h declares.
 BOARD_SUPPORT = ("board.h", "startup.c", "semihosting.c")
@@ -26,7 +27,7 @@ class QemuSystemBackend(RemoteBackend):
             raise Error(
                 f"{self.name} has no board for {build.cpu}: choose from {', '.join(BOARDS)}"
             )
-        require_qemu(self.program, "qemu-system-arm")
+        require_program(self.program, "qemu-system-arm")
         self._board = BOARDS[build.cpu]
         firmware = Firmware.of(build, (*BOARD_SUPPORT, *HARNESS, "bare_metal.c"))
         functions = ["board_reset", *declarations(build.source).functions]

@@ -4,11 +4,12 @@ import signal
 
 from ed25519m4.backends.declarations import declarations
 from ed25519m4.backends.process import Process
-from ed25519m4.backends.remote import HARNESS, RemoteBackend, require_qemu
+from ed25519m4.backends.remote import HARNESS, RemoteBackend
 from ed25519m4.build import Build
 from ed25519m4.build.cpus import CPUS
 from ed25519m4.build.firmware import Firmware
 from ed25519m4.errors import Error
+from ed25519m4.prerequisites import require_program
 
 # The guest's signal numbers, which are Linux's on every host.
 _FAULTS = {4: "undefined instruction", 5: "breakpoint", 7: "misaligned access", 11: "bad address"}
@@ -21,7 +22,7 @@ class QemuUserBackend(RemoteBackend):
     program = "qemu-arm"
 
     def __init__(self, build: Build) -> None:
-        require_qemu(self.program, "qemu-user")
+        require_program(self.program, "qemu-user")
         firmware = Firmware.of(build, (*HARNESS, "linux.c"))
         functions = ["harness_start", *declarations(build.source).functions]
         if not CPUS[build.cpu].unicorn:

@@ -1,6 +1,5 @@
 """Calls into a process that runs the loop of native/harness/requests.c."""
 
-import shutil
 import signal
 import struct
 from abc import abstractmethod
@@ -8,19 +7,13 @@ from abc import abstractmethod
 from ed25519m4.backends.emulated import EmulatedBackend
 from ed25519m4.backends.frame import Frame
 from ed25519m4.backends.process import Process
-from ed25519m4.errors import ContractError, EmulationError, MissingToolError
+from ed25519m4.errors import ContractError, EmulationError
 
 HARNESS = ("requests.h", "requests.c")
 
 _ARGUMENT_WORDS = 8
 _BROKEN_CONTRACT = 0x10000  # as in requests.h
 _GRACE_SECONDS = 5.0
-
-
-def require_qemu(program: str, package: str) -> None:
-    """`package` is the Debian package that has the program."""
-    if not shutil.which(program):
-        raise MissingToolError(f"{program} is not on PATH: install QEMU (Debian: {package})")
 
 
 class RemoteBackend(EmulatedBackend):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from io import BytesIO
 from itertools import product
 from math import ceil
@@ -12,7 +11,7 @@ from ed25519m4.bench import COMMON_CALLS, flash_of, measure
 from ed25519m4.bench.operations import OPERATIONS
 from ed25519m4.build import Build
 from ed25519m4.build.firmware import Firmware
-from ed25519m4.errors import Error, MissingToolError
+from ed25519m4.errors import Error
 from ed25519m4.meter.chips import Chip
 from ed25519m4.outputs import PLOT_METADATA
 from ed25519m4.profiles import COMB_DIGITS, PROFILES, Comb, Profile, comb_bytes
@@ -98,11 +97,6 @@ def frontier(points: Iterable[Point]) -> list[Point]:
         if not best or point.total < best[-1].total:
             best.append(point)
     return best
-
-
-def require_plotting() -> None:
-    if not find_spec("matplotlib"):
-        raise MissingToolError("plots need matplotlib: pip install 'ed25519m4[leakage]'")
 
 
 def png(points: Sequence[Point], flash_budget: int | None, title: str) -> bytes:

@@ -5,7 +5,6 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 from ed25519m4.backends.board import BoardBackend
@@ -19,8 +18,9 @@ from ed25519m4.checks.glitch.targets import TARGETS as GLITCH_TARGETS
 from ed25519m4.checks.glitch.targets import protected_targets
 from ed25519m4.checks.leakage import constant_time, counts
 from ed25519m4.checks.leakage.targets import TARGETS
-from ed25519m4.errors import Error, MissingToolError
+from ed25519m4.errors import Error
 from ed25519m4.image.description import description_of, has_function
+from ed25519m4.prerequisites import require_extra
 
 # What one run spends. The commands of the single checks go as far as they are asked to.
 FUZZ_SECONDS = 10.0
@@ -65,11 +65,6 @@ def _gaps(wanted: Iterable[str], checked: Container[str]) -> list[str]:
 
 def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _require_extra(extra: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise MissingToolError(f"it needs an extra: pip install 'ed25519m4[{extra}]'")
 
 
 def _unless_interrupted(is_interrupted: bool) -> None:
@@ -117,7 +112,7 @@ class Claims:
     def _proved(self) -> _Outcome:
         if not self._description.is_ours:
             return Result.NOT_APPLICABLE, "the proofs are about this library's own assembly", []
-        _require_extra("prove", "z3", "flint")
+        require_extra("prove")
         from ed25519m4.checks.prove.campaign import NothingToProveError, Subject, prove
 
         subject = Subject(self._build)
@@ -176,7 +171,7 @@ class Claims:
         chosen = [x for x, y in TARGETS.items() if y.calls[y.takes_keypair][0] in self._protected]
         if not chosen:
             return Result.NOT_APPLICABLE, "no protected call of the image takes a secret", []
-        _require_extra("leakage", "numpy")
+        require_extra("leakage")
         from ed25519m4.checks.leakage.campaign import Campaign, assess, trace_length
 
         parts: list[str] = []

@@ -23,6 +23,7 @@ from ed25519m4.errors import Error
 from ed25519m4.image.description import description_of, has_function
 from ed25519m4.meter import MODELS
 from ed25519m4.meter.chips import CHIPS
+from ed25519m4.prerequisites import require_extra
 from ed25519m4.profiles import Profile
 
 _MOST_SAMPLES = 10_000
@@ -178,7 +179,7 @@ def _points(build: Build, args: argparse.Namespace) -> list[sweep.Point]:
 
 def _sweep(build: Build, args: argparse.Namespace) -> str:
     if plot := plot_output(args):
-        sweep.require_plotting()
+        require_extra("leakage")
     chip, points = CHIPS.get(args.chip), _points(build, args)
     title = text.conditions(build.cpu, chip)
     if plot:

@@ -3,14 +3,14 @@
 import argparse
 import json
 import secrets
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from ed25519m4.cli import EXIT_FAILED
-from ed25519m4.errors import Error, MissingToolError
+from ed25519m4.errors import Error
 from ed25519m4.files import STANDARD
 from ed25519m4.fpga import ADDER_NAMES, CORES
 from ed25519m4.outputs import Output
+from ed25519m4.prerequisites import require_extra
 from ed25519m4.progress import progress_bar
 
 # What needs Amaranth is imported where it is used, so that --help is quick and needs no extra.
@@ -57,8 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not find_spec("amaranth"):
-        raise MissingToolError("the FPGA cores need Amaranth: pip install 'ed25519m4[fpga]'")
+    require_extra("fpga")
     from ed25519m4.fpga.core import Core
 
     return int(args.action(Core(args.core, args.protected, args.axi, args.adder), args))

@@ -18,9 +18,10 @@ from ed25519m4.cli.board import add_board_arguments, board_from, refuse_with_boa
 from ed25519m4.cli.options import add_build_arguments, build_from
 from ed25519m4.cli.plot_options import plot_output
 from ed25519m4.cli.workers import add_worker_arguments, workers
-from ed25519m4.errors import Error, MissingToolError
+from ed25519m4.errors import Error
 from ed25519m4.meter import MODELS
 from ed25519m4.meter.chips import CHIPS
+from ed25519m4.prerequisites import require_extra
 from ed25519m4.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -192,11 +193,9 @@ def _analyse_power(args: argparse.Namespace) -> int:
     mode = "--tvla" if args.tvla else "--attack"
     if args.chip:
         raise Error(f"--chip does not apply to {mode}, whose traces have no wait states")
-    try:
-        from ed25519m4.checks.leakage import campaign, plots  # noqa: F401 (together they need the extra)
-    except ModuleNotFoundError as error:
-        remedy = "pip install 'ed25519m4[leakage]'"
-        raise MissingToolError(f"{mode} needs {error.name}: {remedy}") from None
+    require_extra("leakage")
+    from ed25519m4.checks.leakage import campaign
+
     given = {x: value for x in (*_POWER_OPTIONS, "seed") if (value := getattr(args, x)) is not None}
     plan = campaign.Campaign(args.tvla or "sign", build_from(args), **given)
     return _assess_power(args, plan) if args.tvla else _attack(args, plan)

@@ -2,15 +2,14 @@
 
 import argparse
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ed25519m4.cli import checks
 from ed25519m4.cli.options import add_build_arguments, build_from
 from ed25519m4.cli.workers import add_worker_arguments, workers
-from ed25519m4.errors import MissingToolError
 from ed25519m4.outputs import check_folder
+from ed25519m4.prerequisites import require_extra
 from ed25519m4.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -71,8 +70,7 @@ def _row_text(row: dict[str, Any]) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not (find_spec("z3") and find_spec("flint")):
-        raise MissingToolError("proofs need Z3 and FLINT: pip install 'ed25519m4[prove]'")
+    require_extra("prove")
     checks.require_above_zero(args, "timeout")
     from ed25519m4.checks.prove.campaign import Subject, prove
 

@@ -9,7 +9,8 @@ from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from threading import Thread, Timer
 
-from ..errors import Error, MissingToolError
+from ..errors import Error
+from ..prerequisites import require_extra
 
 _MOST_JOBS = 256
 _GRACE_SECONDS = 2.0
@@ -69,10 +70,9 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     """Yields an executor, and how many threads the cluster has."""
     if not address:
         raise Error("--cluster needs the address of a scheduler")
-    try:
-        import distributed
-    except ModuleNotFoundError:
-        raise MissingToolError("--cluster needs Dask: pip install 'ed25519m4[cluster]'") from None
+    require_extra("cluster")
+    import distributed
+
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

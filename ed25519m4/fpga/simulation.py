@@ -1,7 +1,6 @@
 """Compiles Verilog with Verilator, and runs it from Python."""
 
 import re
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +10,8 @@ from cffi import FFI
 
 from ed25519m4.build.cache import cached, fingerprint
 from ed25519m4.build.toolchain import run_tool
-from ed25519m4.errors import EmulationError, MissingToolError
+from ed25519m4.errors import EmulationError
+from ed25519m4.prerequisites import require_program
 
 _HARNESS = Path(__file__).with_name("harness.cpp")
 _VERILATOR = ("verilator", "--cc", "--flatten", "-O3", "--prefix", "Vtop", "--output-split", "0")
@@ -33,8 +33,7 @@ _ffi.cdef("""
 
 def _library(verilog: str, ports: Sequence[str]) -> Path:
     for tool in _VERILATOR[0], _COMPILER[0]:
-        if not shutil.which(tool):
-            raise MissingToolError(f"{tool} is not on PATH: install it (Debian: {tool})")
+        require_program(tool, tool)
     versions = (run_tool([tool, "--version"]) for tool in (_VERILATOR[0], _COMPILER[0]))
     tools = fingerprint(*versions, *_VERILATOR, *_COMPILER)
     include = Path(run_tool(["verilator", "--getenv", "VERILATOR_ROOT"]).strip(), "include")

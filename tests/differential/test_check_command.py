@@ -64,7 +64,7 @@ def test_firmware_that_only_verifies(capsys):
 
 
 def test_a_missing_extra_is_no_pass_and_the_other_checks_run(check, monkeypatch):
-    monkeypatch.setattr(claims, "find_spec", lambda module: module != "z3")
+    monkeypatch.setattr("ed25519m4.prerequisites.find_spec", lambda module: module != "z3")
     status, results, rows = check(firmware(Build(), "sign_protected refresh_keypair"))
     assert (status, results) == (2, [PASSED, NOT_RUN, PASSED, PASSED, PASSED])
     assert "pip install 'ed25519m4[prove]'" in rows["Proved"]["summary"]

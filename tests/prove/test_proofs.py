@@ -314,7 +314,7 @@ def test_mutants_that_change_a_result_are_refused():
 
 
 def test_a_missing_solver_is_named(capsys, monkeypatch):
-    monkeypatch.setattr("ed25519m4.cli.prove.find_spec", lambda name: None)
+    monkeypatch.setattr("ed25519m4.prerequisites.find_spec", lambda name: None)
     status, output = run(capsys)
     assert status == 2 and "pip install 'ed25519m4[prove]'" in output.err
 
