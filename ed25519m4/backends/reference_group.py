@@ -26,9 +26,9 @@ def unpacked(element: bytes) -> Point:
     return point
 
 
-def _require(condition: object, code: int = ERROR_POINT) -> None:
+def _require(condition: object) -> None:
     if not condition:
-        raise Refusal(code)
+        raise Refusal(ERROR_POINT)
 
 
 def _parsed(parse: Callable[..., _Result], *arguments: object) -> _Result:

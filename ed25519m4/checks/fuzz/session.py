@@ -45,7 +45,7 @@ class Session:
                 backend.timeout = HANG_SECONDS
         unicorn = self.backends.get("unicorn")
         self.unicorn = unicorn if isinstance(unicorn, UnicornBackend) else None
-        self.tracer = self.unicorn and Tracer(self.unicorn.machine)
+        self.tracer = Tracer(self.unicorn.machine) if self.unicorn else None
 
     def __enter__(self) -> "Session":
         return self

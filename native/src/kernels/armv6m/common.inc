@@ -52,11 +52,6 @@
     .endr
 .endm
 
-.macro RESERVE bytes
-    sub     sp, #(\bytes)
-    .cfi_adjust_cfa_offset (\bytes)
-.endm
-
 .macro RELEASE bytes
     add     sp, #(\bytes)
     .cfi_adjust_cfa_offset -(\bytes)
