@@ -18,6 +18,12 @@ def in_long_run(*cases):
     return cases if "ED25519M4_EVERY_BUILD" in os.environ else ()
 
 
+def snapshot(folder="."):
+    """The content of each file by its relative path, and False for each folder."""
+    paths = Path(folder).rglob("*")
+    return {x.relative_to(folder).as_posix(): x.is_file() and x.read_bytes() for x in paths}
+
+
 def vectors(file, section):
     """The cases in a section of a file of vectors/, with their hex as bytes."""
     document = json.loads((VECTORS / file).read_text())

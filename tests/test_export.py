@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support import snapshot
 
 from ed25519m4 import __version__, export
 from ed25519m4.cli import main
@@ -13,13 +14,6 @@ from ed25519m4.profiles import PROFILES
 
 ROOT = Path(__file__).parents[1]
 HEADER = "include/ed25519m4.h"
-
-
-def snapshot(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.is_file() and path.read_bytes()
-        for path in folder.rglob("*")
-    }
 
 
 def run(folder, *options):

@@ -13,7 +13,7 @@ from programs import (
     link_and_boot,
     tool,
 )
-from support import assert_no_leak
+from support import assert_no_leak, snapshot
 
 from ed25519m4.backends import open_backend
 from ed25519m4.backends.qemu_system import BOARD_SUPPORT
@@ -36,11 +36,6 @@ PADDING = 64
 
 def run(folder, options=""):
     return main(["export", str(folder), *options.split()])
-
-
-def contents(folder):
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 @pytest.mark.parametrize(
@@ -107,21 +102,21 @@ def test_a_shared_name_does_not_build(suffix, text, tmp_path):
 def test_an_update_keeps_the_form_and_spares_the_users_files(tmp_path, capsys):
     (tmp_path / "main.c").write_text("mine")
     assert run(tmp_path, "--amalgamated --profile small") == run(tmp_path, "--ladder") == 0
-    assert contents(tmp_path).keys() == {*THREE, GROUP_HEADER, MANIFEST, "main.c"}
-    assert b"#define ED25519M4_LADDER 1" in contents(tmp_path)[HEADER]
-    assert b"MIT License" in contents(tmp_path)[HEADER]
+    assert snapshot(tmp_path).keys() == {*THREE, GROUP_HEADER, MANIFEST, "main.c"}
+    assert b"#define ED25519M4_LADDER 1" in snapshot(tmp_path)[HEADER]
+    assert b"MIT License" in snapshot(tmp_path)[HEADER]
 
-    before, profile = contents(tmp_path), exported_profile(tmp_path)
+    before, profile = snapshot(tmp_path), exported_profile(tmp_path)
     (tmp_path / MANIFEST).unlink()
     assert run(tmp_path, "--no-amalgamated") == 2
     assert run(tmp_path) == 0
-    assert (contents(tmp_path), exported_profile(tmp_path)) == (before, profile)
+    assert (snapshot(tmp_path), exported_profile(tmp_path)) == (before, profile)
 
     (tmp_path / C_SOURCE).write_text("edited")
     assert run(tmp_path, "--no-ladder") == 2
     assert C_SOURCE in capsys.readouterr().err
     assert run(tmp_path, "--force") == 0
-    assert contents(tmp_path) == before
+    assert snapshot(tmp_path) == before
 
 
 def test_a_change_of_form_leaves_nothing_of_the_other(tmp_path):
@@ -129,12 +124,12 @@ def test_a_change_of_form_leaves_nothing_of_the_other(tmp_path):
     assert run(apart) == run(joined, "--amalgamated") == run(changing) == 0
     for option, expected in ("--amalgamated", joined), ("--no-amalgamated", apart):
         assert run(changing, option) == 0
-        assert contents(changing) == contents(expected)
+        assert snapshot(changing) == snapshot(expected)
 
 
 def test_what_needs_the_sources_apart_says_so(tmp_path, capsys):
     assert run(tmp_path, "--amalgamated --examples") == 2
-    assert "--no-examples" in capsys.readouterr().err and not contents(tmp_path)
+    assert "--no-examples" in capsys.readouterr().err and not snapshot(tmp_path)
     assert run(tmp_path, "--amalgamated") == 0
     assert main(["bench", "--source", str(tmp_path), "--comb", "1,3,85"]) == 2
     assert "is amalgamated: export it again" in capsys.readouterr().err

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from c_examples import IMAGE, failing
 from programs import tool
-from support import CHECKOUT, code_blocks
+from support import CHECKOUT, code_blocks, snapshot
 
 from ed25519m4.checks.fuzz.cases import load
 from ed25519m4.checks.fuzz.session import Session
@@ -114,10 +114,6 @@ def test_a_stored_table_is_what_is_written_today_and_is_replaced_without_force(s
     assert re.findall(r"0x\w{8}", Path("comb.c").read_text()) == words
 
 
-def files_of(folder):
-    return {x.relative_to(folder): x.is_file() and x.read_bytes() for x in Path(folder).rglob("*")}
-
-
 def test_a_stored_export_is_updated_with_its_options_and_without_its_stale_files(stored, capsys):
     assert main(["fuzz", "--source", "lib"]) == 2
     assert "of an earlier release" in capsys.readouterr().err
@@ -126,14 +122,14 @@ def test_a_stored_export_is_updated_with_its_options_and_without_its_stale_files
     updated = json.loads(Path("lib", MANIFEST).read_text())
     assert updated["profile"] == "small" and updated["options"].items() >= saved["options"].items()
     export("new", exported_profile(Path("lib")), examples=True)
-    assert files_of("lib") == files_of("new") and "src/armv7em/comb.S" in saved["sha256"]
+    assert snapshot("lib") == snapshot("new") and "src/armv7em/comb.S" in saved["sha256"]
 
 
 def test_an_export_without_its_manifest_is_not_mixed_with_new_sources(stored, capsys):
     Path("lib", MANIFEST).unlink()
-    before = files_of("lib")
+    before = snapshot("lib")
     assert main(["export", "lib", "--force"]) == 2
-    assert "Export to a new folder" in capsys.readouterr().err and files_of("lib") == before
+    assert "Export to a new folder" in capsys.readouterr().err and snapshot("lib") == before
 
 
 def test_every_stored_case_opens_whole_and_agrees_with_its_oracle():

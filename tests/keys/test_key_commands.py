@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from nacl.signing import SigningKey
+from support import snapshot
 
 from ed25519m4 import Ed25519PrivateKey
 from ed25519m4.cli import main
@@ -52,10 +53,6 @@ def shell(line, status=0, **options):
     done = subprocess.run(line, shell=True, capture_output=True, start_new_session=True, **options)
     assert done.returncode == status, done.stderr
     return done.stderr.decode() if status else done.stdout
-
-
-def snapshot():
-    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
 @pytest.mark.parametrize("format", ["pem", "der"])

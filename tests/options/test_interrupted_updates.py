@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import CHECKOUT
+from support import CHECKOUT, snapshot
 
 from ed25519m4.cli import main
 from ed25519m4.errors import Error
@@ -22,13 +22,6 @@ from ed25519m4.profiles import PROFILES
 
 OLD = replace(PROFILES["small"], key_width=3)
 NEW = replace(OLD, comb=(2, 3, 43), base_width=4, ladder=True)
-
-
-def snapshot(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.is_file() and path.read_bytes()
-        for path in folder.rglob("*")
-    }
 
 
 def library(folder):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from nacl.signing import SigningKey
-from support import CHECKOUT
+from support import CHECKOUT, snapshot
 
 from ed25519m4.build import Build
 from ed25519m4.checks.fuzz.cases import Case, Mismatch
@@ -49,10 +49,6 @@ def folder(tmp_path, monkeypatch):
     Path("dangling").symlink_to("absent")
     Path("loop").symlink_to("loop")
     os.mkfifo("pipe")
-
-
-def snapshot():
-    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
 @pytest.fixture
