@@ -63,8 +63,10 @@ static inline uint32_t em4_opaque(uint32_t value) {
 #define EM4_WITH_KERNELS(bytes) (bytes)
 #elif UINTPTR_MAX > 0xffffffff
 #define EM4_WITH_KERNELS(bytes) (2 * (bytes) + 2432)
-#elif defined(__OPTIMIZE__) && EM4_LIMBS_FROM == EM4_ARMV7M
-#define EM4_WITH_KERNELS(bytes) ((bytes) + 768)
+#elif EM4_LIMBS_FROM == EM4_ARMV6M
+#define EM4_WITH_KERNELS(bytes) ((bytes) + 320)
+#elif EM4_LIMBS_FROM == EM4_ARMV7M
+#define EM4_WITH_KERNELS(bytes) ((bytes) + 384)
 #elif defined(__OPTIMIZE__) && ED25519M4_LONG_MULTIPLY
 #define EM4_WITH_KERNELS(bytes) ((bytes) + 1024)
 #else /* unoptimized, or with the many temporaries of 16-bit products */
@@ -112,7 +114,7 @@ EM4_ALWAYS_INLINE void em4_wipe_registers(void) {
 #define EM4_SHARES_FRAMES EM4_FRAMES(384) /* of all the steps of one conversion */
 #define EM4_HASH_UPDATE_FRAMES EM4_FRAMES(128)
 #define EM4_HASH_FRAMES EM4_FRAMES(448)
-#define EM4_X25519_FRAMES EM4_FRAMES(352)
+#define EM4_X25519_FRAMES EM4_FRAMES(EM4_LIMBS_FROM == EM4_ARMV6M ? 224 : 352)
 #define EM4_X25519_PUBLIC_FRAMES EM4_FRAMES(352 + EM4_FIXED_BASE_FRAMES)
 #define EM4_SIGN_UPDATE_FRAMES EM4_FRAMES(224)
 #define EM4_SIGN_FRAMES EM4_FRAMES(896 + EM4_FIXED_BASE_FRAMES)

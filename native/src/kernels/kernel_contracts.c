@@ -106,7 +106,7 @@ uint32_t em4_point_comb_protected(em4_point *out, const uint32_t *table, const u
 
 uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start, const uint32_t *k,
                     uint32_t bits) {
-    EM4_REQUIRE(EM4_ALL_ELEMENTS(start) && bits >= 1);
+    EM4_REQUIRE(EM4_ALL_ELEMENTS(start) && bits >= 1 && bits <= EM4_MOST_LADDER_BITS);
     EM4_KEEP_UNCHECKED(tally, em4_ladder, out, start, k, bits);
     EM4_ENSURE(EM4_ALL_ELEMENTS(out));
     return tally;

@@ -29,6 +29,9 @@
  * portable kernels keep none and return 0, as a protected call runs those twice. */
 #define EM4_TALLY_FACTOR 3
 
+/* The longest scalar that em4_ladder takes. */
+#define EM4_MOST_LADDER_BITS 512
+
 /* The odd multiples of a public key that verification computes. */
 #define EM4_KEY_ENTRIES (1 << (ED25519M4_KEY_WIDTH - 2))
 
@@ -140,9 +143,9 @@ void em4_point_comb(em4_point *out, const uint32_t *table, const uint32_t *digit
 uint32_t em4_point_comb_protected(em4_point *out, const uint32_t *table, const uint32_t *digits,
                                   const em4_fe *lambda);
 
-/* The Montgomery ladder of RFC 7748 over the low `bits` bits of k, for bits >= 1. It starts from
- * (x2 : z2) = (lambda : 0) and (x3 : z3) = (lambda u : lambda). The result's four members may share
- * any factor. `out` may overlap both inputs.
+/* The Montgomery ladder of RFC 7748 over the low `bits` bits of k: from 1 to EM4_MOST_LADDER_BITS.
+ * It starts from (x2 : z2) = (lambda : 0) and (x3 : z3) = (lambda u : lambda). The result's four
+ * members may share any factor. `out` may overlap both inputs.
  *
  * It returns a tally of the choices that it really made, which shows a fault that chose the wrong
  * point. The tally starts at 1, so that even leading zeros count. Before each step, and once more

@@ -6,9 +6,13 @@
 
 #define A24 121665
 
+#if EM4_LIMBS_IN_PLACE
+typedef em4_ladder_result rungs;
+#else
 typedef struct {
     em4_limbs x2, z2, x3, z3;
 } rungs;
+#endif
 
 /* Swaps if the low bit is set. */
 EM4_INLINE_FOR_SPEED void swap_rungs(rungs *r, uint32_t swap) {
@@ -45,27 +49,36 @@ EM4_INLINE_FOR_SPEED void step(rungs *r, const em4_limbs *u) {
 
 EM4_BY_NAME uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start,
                                 const uint32_t *k, uint32_t bits) {
-    rungs r;
+#if EM4_LIMBS_IN_PLACE
+    /* The points are kept in `out`, which may overlap k. */
+    uint32_t copy[EM4_MOST_LADDER_BITS / 32];
+    EM4_ROLLED
+    for (uint32_t i = 0; 32 * i < bits; i++) {
+        copy[i] = em4_opaque(k[i]);
+    }
+    k = copy;
+#endif
+    rungs room, *r = EM4_LIMBS_AT(out, &room);
     em4_limbs u;
     uint32_t previous = 0;
     em4_limbs_load(&u, &start->u);
-    em4_limbs_load(&r.x2, &start->lambda);
-    em4_limbs_set(&r.z2, 0);
-    em4_limbs_mul(&r.x3, &r.x2, &u);
-    r.z3 = r.x2;
+    em4_limbs_load(&r->x2, &start->lambda);
+    em4_limbs_set(&r->z2, 0);
+    em4_limbs_mul(&r->x3, &r->x2, &u);
+    r->z3 = r->x2;
 
     while (bits-- > 0) {
         uint32_t bit = k[bits >> 5] >> (bits & 31);
-        swap_rungs(&r, bit ^ previous);
+        swap_rungs(r, bit ^ previous);
         previous = bit;
-        step(&r, &u);
+        step(r, &u);
     }
-    swap_rungs(&r, previous);
+    swap_rungs(r, previous);
 
-    em4_limbs_store(&out->x2, &r.x2);
-    em4_limbs_store(&out->z2, &r.z2);
-    em4_limbs_store(&out->x3, &r.x3);
-    em4_limbs_store(&out->z3, &r.z3);
+    em4_limbs_store(&out->x2, &r->x2);
+    em4_limbs_store(&out->z2, &r->z2);
+    em4_limbs_store(&out->x3, &r->x3);
+    em4_limbs_store(&out->z3, &r->z3);
     return 0;
 }
 
