@@ -75,6 +75,12 @@ def libsodium(session):
 
 
 @nox.session(default=False)
+def monocypher(session):
+    """Measure Monocypher on each core, and record that (needs cargo)."""
+    python(session, "-m", "tools.figures.monocypher")
+
+
+@nox.session(default=False)
 def builds(session):
     """Fuzz every profile with both compilers, every kernel set, and a spread of options."""
     python(

@@ -125,6 +125,6 @@ def conditions(cpu: str, chip: Chip | None) -> str:
             f"{own}. Unicorn lacks its newest ones, so all but the flash is of a Cortex-M33's build"
         )
     if not chip:
-        return f"Emulated {cpu.title()} at zero wait states"
+        return f"Emulated {cpu.replace('plus', '+').title()} at zero wait states"
     data_cache = "" if chip.data_lines else " and the data cache off, as it must be"
     return f"Modelled {chip}, from flash with {chip.wait_states} wait states{data_cache}"

@@ -30,11 +30,16 @@ PUBLISHED: Published = {
 }
 
 # The figures for an M3 are those of de Groot's thesis, which also quotes the M0 code of Düll et al.
+# Pornin measured his on a SAM D20.
 PUBLISHED_BY_CPU: dict[str, Published] = {
     "cortex-m4": PUBLISHED,
     "cortex-m3": {
         "x25519": {"de Groot, not constant time": 2_661_659, "Düll et al., on an M0": 3_589_850},
         "multiply": {"de Groot, not constant time": 1048, "Düll et al., on an M0": 1469},
+    },
+    "cortex-m0plus": {
+        "x25519": {"Pornin": 3_229_950, "Düll et al., on an M0": 3_589_850},
+        "multiply": {"Düll et al., on an M0": 1469},
     },
 }
 
@@ -130,6 +135,20 @@ _TARGETS = {
 _TARGETS_BY_CPU = {
     "cortex-m4": _TARGETS,
     "cortex-m3": {"default": Targets(cycles={"x25519": 2_250_000}, stack={}, flash={})},
+    "cortex-m0plus": {
+        "default": Targets(
+            cycles={
+                "keygen": 900_000,
+                "sign": 980_000,
+                "verify": 2_950_000,
+                "x25519": 3_229_000,
+                "sha512": 125,
+            },
+            stack={"sign": 1400, "verify": 2048, "x25519": 700},
+            flash={"common": 44 * KB},
+        ),
+        "small": Targets(cycles={"verify": 8_000_000}, stack={}, flash={"verify": 7 * KB}),
+    },
 }
 
 # From a chip's flash. The targets for stack and flash are the same on every chip.

@@ -9,7 +9,7 @@ from ed25519m4.bench.yardsticks import PUBLISHED, targets_for
 from ed25519m4.calls.table import CALLS
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES
-from tools.figures import call_costs, chips, libsodium, ram, record
+from tools.figures import call_costs, chips, cores, libsodium, ram, record
 from tools.figures.chips import HEADLINE
 
 OTHER_COMPILER_TOLERANCE = 0.1
@@ -33,11 +33,23 @@ def test_no_figure_is_worse_than_recorded(name):
     assert record.worse(*calls, tolerance) == [], IF_MEANT
 
 
-def test_no_cortex_m3_figure_is_worse_than_recorded():
-    recorded, measured = record.load()["cortex-m3"], record.measure_profile("default", "cortex-m3")
+@pytest.mark.parametrize("cpu", cores.IN_FULL)
+def test_no_figure_of_a_smaller_core_is_worse_than_recorded(cpu):
+    recorded, measured = record.load()[cpu], record.measure_profile("default", cpu)
     tolerance = tolerance_between(recorded, measured)
     assert record.regressions(recorded, measured, tolerance) == [], IF_MEANT
-    assert record.CORES.read_text("utf-8") == record.cores(record.load()), STALE
+    assert missed_targets(recorded, targets_for(PROFILES["default"], cpu)) == []
+
+
+def test_small_meets_its_targets_on_the_m0plus():
+    verify = record.load()["cores"]["cortex-m0plus"]["small"]["verify"]
+    targets = targets_for(PROFILES["small"], "cortex-m0plus")
+    assert verify["cycles"] <= targets.cycles["verify"]
+    assert verify["flash"] <= targets.flash["verify"]
+
+
+def test_cores_page_shows_the_record():
+    assert cores.PAGE.read_text("utf-8") == record.cores_page(record.load()), STALE
 
 
 @pytest.mark.parametrize("key", ["cycles", "stack", "flash"])

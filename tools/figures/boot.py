@@ -7,6 +7,7 @@ from tools.figures.pages import DOCS, with_tables
 
 PAGE = DOCS / "mcuboot.md"
 IMAGE_BYTES = 256 * 1024
+M0PLUS_MEGAHERTZ = 48
 # Metered by the same rules, in a build that no command here repeats.
 MCUBOOT = {"cycles": 1_810_000, "flash": 14_816}
 
@@ -24,6 +25,18 @@ def boot_times(record):
     return text.table(rows, "<<>>>>")
 
 
+def on_m0plus(record):
+    """At zero wait states, as no flash of such a chip is modelled."""
+    rows = [["Profile", "Flash", "Stack", "Hashing", "Verifying"]]
+    for profile in "small", "default":
+        calls = record["cores"]["cortex-m0plus"][profile]
+        verify = calls["verify"]
+        cycles = calls["sha512"]["cycles"] * IMAGE_BYTES, verify["cycles"]
+        times = (f"{x / M0PLUS_MEGAHERTZ / 1000:.0f} ms" for x in cycles)
+        rows.append([f"`{profile}`", f"{verify['flash']:,}", f"{verify['stack']:,}", *times])
+    return text.table(rows, "<>>>>")
+
+
 def verifiers(record):
     """Ours beside MCUboot's."""
     rows = [["Verifier", "Modelled cycles", "Flash"]]
@@ -34,4 +47,5 @@ def verifiers(record):
 
 
 def page(record):
-    return with_tables(PAGE, {"boot": boot_times(record), "verifiers": verifiers(record)})
+    tables = {"boot": boot_times, "boot on an M0+": on_m0plus, "verifiers": verifiers}
+    return with_tables(PAGE, {name: table(record) for name, table in tables.items()})

@@ -12,7 +12,7 @@ from ed25519m4.bench.yardsticks import PUBLISHED, published_for
 from ed25519m4.build import DEFAULT_CPU, Build
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES, comb_bytes
-from tools.figures import boot, call_costs, chips, libsodium, ram
+from tools.figures import boot, call_costs, chips, cores, libsodium, ram
 from tools.figures.chips import HEADLINE
 from tools.figures.pages import DOCS, with_tables
 
@@ -20,7 +20,6 @@ HERE = Path(__file__).parent
 RECORD = DOCS / "performance.json"
 PAGE = RECORD.with_suffix(".md")
 C_REFERENCE = DOCS / "c-reference.md"
-CORES = DOCS / "cores.md"
 README = DOCS.parent / "README.md"
 
 OWENS = "Owens et al."
@@ -121,15 +120,8 @@ def c_reference(record):
     return with_tables(C_REFERENCE, tables)
 
 
-def cores(record):
-    report = _report(record["cortex-m3"])
-    published = published_for(report.cpu)
-    parts = [
-        f"With {report.compiler}, at {report.optimization}:",
-        text.operations_table(report),
-        text.comparison_table(report.operations | report.kernels, published),
-    ]
-    return with_tables(CORES, {"cortex-m3": "\n\n".join(parts)})
+def cores_page(record):
+    return cores.page(record, [_report(record[cpu]) for cpu in cores.IN_FULL])
 
 
 def readme(record):
@@ -158,7 +150,8 @@ def readme(record):
         rows.append([OPERATIONS[call].title, *cells])
     flash = [f"{record['profiles'][name]['operations']['verify']['flash']:,}" for name in ours]
     rows.append(["Bytes of flash to verify", *flash, *[""] * (len(columns) - len(ours))])
-    return with_tables(README, {"headline": text.table(rows, "<" + ">" * len(columns))})
+    tables = {"headline": text.table(rows, "<" + ">" * len(columns))}
+    return with_tables(README, tables | {"on an M0+": cores.comparison(record, "cortex-m0plus")})
 
 
 def load():
@@ -170,7 +163,7 @@ def update(**entries):
     RECORD.write_text(json.dumps(record, indent=1) + "\n", "utf-8")
     PAGE.write_text(page(record), "utf-8")
     C_REFERENCE.write_text(c_reference(record), "utf-8")
-    CORES.write_text(cores(record), "utf-8")
+    cores.PAGE.write_text(cores_page(record), "utf-8")
     boot.PAGE.write_text(boot.page(record), "utf-8")
     ram.PAGE.write_text(ram.page(record), "utf-8")
     libsodium.PAGE.write_text(libsodium.page(record), "utf-8")
@@ -185,5 +178,6 @@ if __name__ == "__main__":
         ram=ram.measure(),
         sodium_port=libsodium.measure_port(),
         calls={name: call_costs.measure(name) for name in PROFILES},
-        **{"cortex-m3": measure_profile("default", "cortex-m3")},
+        cores={x: {y: cores.measure(x, y) for y in cores.OUR_PROFILES} for x in cores.CORES},
+        **{cpu: measure_profile("default", cpu) for cpu in cores.IN_FULL},
     )

@@ -44,7 +44,7 @@ def fetch(folder):
 def firmware(root):
     """wolfCrypt behind an adapter, as docs/checking.md describes."""
     files = {Path(name).name: (root / "wolfcrypt/src" / name).read_bytes() for name in SOURCES}
-    files |= {path.name: path.read_bytes() for path in record.HERE.glob("*.[ch]")}
+    files |= {x: (record.HERE / x).read_bytes() for x in ("wolfcrypt_adapter.c", "user_settings.h")}
     flags = ["-O2", "-DWOLFSSL_USER_SETTINGS", "-I.", f"-I{root}", f"-I{NATIVE / 'include'}"]
     return Firmware(cross_toolchain("gcc", DEFAULT_CPU, use_fpu=False), files, flags)
 
