@@ -2,6 +2,7 @@
 
 import argparse
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -50,5 +51,8 @@ def board_from(args: argparse.Namespace, build: Build) -> Iterator[BoardBackend 
             if chip:
                 set_flash(board, chip.running(build.profile))
             yield board
+    except KeyboardInterrupt:
+        print(f"ed25519m4: interrupted, and done with the board at {args.board}", file=sys.stderr)
+        raise
     finally:
         signal.signal(signal.SIGTERM, on_termination)

@@ -16,6 +16,9 @@ void board_on_fault(uint32_t exception, uint32_t pc) {
 }
 
 int board_main(void) {
+#ifdef CRASH
+    __builtin_trap();
+#endif
     board_start_ticks(20000);
     while (first_value) {
     }

@@ -49,6 +49,19 @@ def test_fuzz_agrees_on_the_core_that_it_finds(qemu, command, few_cases, machine
     assert all(report["comparisons"][name] for name in MIXED.split())
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--compiler clang",
+        *in_long_run("-O0", "--cflags=-flto", "--cflags=-fPIC", "--cpu cortex-m0plus"),
+        *in_long_run("--compiler clang -Oz --profile paper", "-D ED25519M4_KERNEL_SECTION=.fast"),
+    ],
+)
+def test_other_builds_run_from_ram(qemu, command, few_cases, options):
+    line = f"fuzz --rounds 1 --operation keygen x25519 sign_final {options}"
+    assert command(line, *qemu().options)[0] == 0
+
+
 def test_fuzz_runs_what_fits_in_16_kb_and_names_the_rest(qemu, command, few_cases):
     line = "fuzz --rounds 1 --profile small --operation x25519 sign verify verify_prepared"
     status, text = command(line, *qemu("microbit").options)
@@ -114,6 +127,15 @@ def test_interrupts_stay_masked_and_the_chip_ends_reset_running_and_without_the_
     assert server.is_running() and SEED not in server.memory(RAM.start, len(RAM))
     # Only the start-up code gives that variable its value again.
     eventually(lambda: server.word(image.symbols["first_value"]) == 0x600D and server.word(ticks))
+
+
+def test_firmware_that_has_crashed_is_reset_first(qemu):
+    """In its fault handler, a further fault would lock the core up."""
+    image = flashed("netduinoplus2", "keygen sign x25519_public", defines=("CRASH",))
+    server = qemu(image=image)
+    eventually(lambda: server.word(0xE000_ED04) & 0x1FF == 3)
+    with board(server, elf=image.path) as backend:
+        assert signs(backend) and backend.facts()["state"] == "as a reset left it"
 
 
 def test_code_that_an_image_keeps_in_ram_is_put_there(simulated):

@@ -1,5 +1,6 @@
 """Whatever goes wrong with a board gives a clear message, and no hang."""
 
+import itertools
 import re
 import signal
 import socket
@@ -206,7 +207,7 @@ def test_an_image_for_another_chip(simulated, command):
 # ---- Calls that go wrong ----
 
 
-@pytest.mark.parametrize("machine", ["netduinoplus2", "microbit", "mps2-an505"])
+@pytest.mark.parametrize("machine", ["netduinoplus2", "microbit", *in_long_run("mps2-an505")])
 def test_a_fault_is_reported_and_the_board_stays_usable(qemu, machine):
     image = flashed(machine, "sha512", planted=True)
     server = qemu(machine, image)
@@ -317,6 +318,13 @@ def test_ctrl_c_leaves_the_backend_usable(qemu, relay):
         with pytest.raises(KeyboardInterrupt):
             backend.call(*FOR_EVER)
         assert add(backend) == 3
+
+
+def test_an_interrupted_benchmark_says_so(simulated, command):
+    server, runs_so_far, main = simulated(), itertools.count(), threading.get_ident()
+    server.on_run = lambda: next(runs_so_far) == 2 and signal.pthread_kill(main, signal.SIGINT)
+    status, text = command("bench", *server.options)
+    assert status == 130 and "interrupted" in text and server.is_running
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, *in_long_run(signal.SIGTERM)])

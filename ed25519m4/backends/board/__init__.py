@@ -57,7 +57,8 @@ class BoardBackend(Backend):
     ) -> None:
         given = None if ram is None else parse_ram(ram)
         self.lock, self._owner = RLock(), os.getpid()
-        self.reach = ("--board", address, *(("--ram", ram) if ram else ()))
+        options = {"--board": address, "--ram": ram, "--cpu": build.cpu * keeps_cpu}
+        self.reach = tuple(x for name, value in options.items() if value for x in (name, value))
         self.target = target = Target(address)
         try:
             self.build = build if keeps_cpu or build.elf else replace(build, cpu=target.cpu)

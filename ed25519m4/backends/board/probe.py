@@ -61,7 +61,7 @@ class Probe:
         # The clock and the flash are as the firmware set them, until there is need of a reset.
         self.is_as_found = flashed is not None
         self.caches = target.stop_caches() if flashed else target.caches
-        self._is_ready, self._mark = False, 0
+        self._is_ready, self._has_run, self._mark = False, False, 0
 
     def _jump(self, name: str, seconds: float) -> bool:
         """Returns whether the chip stops by itself within that time. It is halted either way."""
@@ -148,6 +148,7 @@ class Probe:
 
     def run(self, batch: Batch, code: Image, seconds: float) -> dict[int, Answer | Error]:
         """By their places, the answers to the calls that were done in that time, or one failure."""
+        self._has_run = True
         for offset, data in batch.encoded():
             self._gdb.write(self._batch_at + offset, data)
         self._is_ready = False  # after Ctrl-C or a failure, the core's state is anyone's guess
@@ -193,7 +194,7 @@ class Probe:
         """Clears the RAM that calls have used, and lets go of the chip."""
         try:
             with suppress(BoardError):
-                if self._mark:
+                if self._has_run:
                     self.start()
                     self._set_up(self.room.start)
                     self._jump("probe_wipe", START_SECONDS)
