@@ -8,9 +8,13 @@ import subprocess
 import weakref
 from collections.abc import Sequence
 
+# A core file could hold keys. This lowers the hard limit too, as GDB raises the soft one itself.
+_WITHOUT_CORE_FILES = ("/bin/sh", "-c", 'ulimit -c 0 && exec "$@"', "sh")
+
 
 class Process:
-    """It is killed once nothing refers to it, or when Python ends in any way.
+    """It is killed once nothing refers to it, or when Python ends in any way. A crash of it leaves
+    no core file.
 
     `shared` are file descriptors that it inherits. `send` and `receive` raise TimeoutError if it
     is silent for `timeout` seconds, and BrokenPipeError if it has died.
@@ -24,7 +28,7 @@ class Process:
         try:
             # In a session of its own, it leaves Ctrl-C to Python, which may carry on.
             self.popen = subprocess.Popen(
-                command,
+                [*_WITHOUT_CORE_FILES, *command],
                 stdin=requests,
                 stdout=replies,
                 pass_fds=(lifeline, *shared),
