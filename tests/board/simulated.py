@@ -44,6 +44,7 @@ class Habits:
     hides_errors: bool = False
     has_software_breakpoints: bool = True
     must_attach: bool = False
+    defers_removals: bool = False  # of breakpoints, until the next step or run
 
 
 _RESETS = {"reset halt": (True, False), "reset": (True, True)}
@@ -53,6 +54,7 @@ SERVERS = {
         (range(0x1000_0000, 0x1004_0000), RAM, range(0x4000_0000, 0x6000_0000)),
         _RESETS | {"go": (False, True)},
         detaching_resumes=True,
+        defers_removals=True,
     ),
     "probe-rs": Habits((RAM,), _RESETS, has_software_breakpoints=False),
     "j-link": Habits(
@@ -81,6 +83,7 @@ class Simulated:
 
     `on_run` is called before the chip runs, and `on_count` gives extra cycles at each reading of
     the DWT. `writes` has each write to a register of the system, by the core or by GDB.
+    `is_patched` while a breakpoint is in RAM. GDB first finds the chip stopped by `signal`.
     """
 
     def __init__(self, kind="pyocd", flashed=None, fixed=(), timed_as="cortex-m4"):
@@ -90,6 +93,7 @@ class Simulated:
         self.is_running, self.is_reachable, self.data_lines = True, True, 8
         self.on_run, self.on_count = lambda: None, lambda: 0
         self._is_attached, self._breakpoint, self._extra = not self.habits.must_attach, 0, 0
+        self.is_patched, self.signal = False, 5
         self._machine._watchdog.seconds_left = math.inf
         self._machine.cpu, self.engine = timed_as, self._machine.engine
         self.engine.mmio_map(
@@ -203,7 +207,7 @@ class Simulated:
         match packet[0]:
             case "?":
                 self.is_running = not self._is_attached
-                return "S05" if self._is_attached else "W00"
+                return f"S{self.signal:02x}" if self._is_attached else "W00"
             case "g":
                 return struct.pack(f"<{len(_IDS)}I", *map(self.engine.reg_read, _IDS)).hex()
             case "P":
@@ -215,7 +219,9 @@ class Simulated:
                 return self._write(int(head.split(",")[0], 16), bytes.fromhex(data))
             case "Z" | "z" if head[0] == "0" and self.habits.has_software_breakpoints:
                 self._breakpoint = int(head.split(",")[1], 16) * (packet[0] == "Z")
+                self.is_patched = packet[0] == "Z" or self.habits.defers_removals
             case "s":
+                self.is_patched = bool(self._breakpoint)
                 self.engine.ctl_flush_tb()
                 self.engine.emu_start(self.engine.reg_read(_PC) | 1, 0, count=1)
                 return "S05"

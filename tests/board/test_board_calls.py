@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import signal
 
 import pytest
 from images import board, flashed
@@ -12,6 +13,7 @@ from simulated import CPUID, DEMCR, ID_ISAR3, MVFR0, RAM, SERVERS
 from support import in_long_run
 
 import ed25519m4
+from ed25519m4 import group, reference
 from ed25519m4.backends.board.target import Target
 from ed25519m4.checks.fuzz import Campaign, fuzz
 from ed25519m4.errors import BoardError, Error
@@ -20,6 +22,7 @@ SEED = bytes(range(100, 132))
 SIGNATURE = ed25519m4.Ed25519PrivateKey(SEED).sign(b"message")
 # They have segments, more than four arguments, several calls to a case, and a signer.
 MIXED = "em4_fe_invert_divsteps x25519 sign sign_segments verify_ctx sha512_final sign_final"
+MIXED += " point_mul_table ristretto_add"
 
 
 def signs(backend):
@@ -131,11 +134,12 @@ def test_interrupts_stay_masked_and_the_chip_ends_reset_running_and_without_the_
 
 def test_firmware_that_has_crashed_is_reset_first(qemu):
     """In its fault handler, a further fault would lock the core up."""
-    image = flashed("netduinoplus2", "keygen sign x25519_public", defines=("CRASH",))
+    image = flashed("netduinoplus2", "sha512", planted=True, defines=("CRASH",))
     server = qemu(image=image)
     eventually(lambda: server.word(0xE000_ED04) & 0x1FF == 3)
     with board(server, elf=image.path) as backend:
-        assert signs(backend) and backend.facts()["state"] == "as a reset left it"
+        backend.call("ed25519m4_sha512", digest := bytearray(64), b"", 0)
+        assert digest[0] == 42 and backend.facts()["state"] == "as a reset left it"
 
 
 def test_code_that_an_image_keeps_in_ram_is_put_there(simulated):
@@ -172,7 +176,24 @@ def test_each_servers_habits_are_met(simulated, kind):
         assert backend.ram == RAM and server.resets == 1
         assert signs(backend) and not server.is_running
     assert (server.resets, server.is_running, server.registers[DEMCR] & 1) == (2, True, 0)
-    assert all(address >= 0xE000_0000 for address, _ in server.writes)
+    assert all(address >= 0xE000_0000 for address, _ in server.writes) and not server.is_patched
+
+
+def test_a_fault_is_not_handed_back_as_a_signal(simulated, relay):
+    server = simulated(flashed=(image := flashed("netduinoplus2", "sha512")))
+    server.signal, probe = signal.SIGSEGV, relay(server)
+    with board(probe, elf=image.path):
+        assert [x for x in probe.packets if x[:1] in b"sS"] == [b"s"]
+
+
+def test_the_groups_operators_run_there(simulated):
+    def product(module):
+        point = module.Scalar(5) * module.Ristretto.from_uniform(SEED * 2)
+        return bytes(point + module.RISTRETTO_BASE)
+
+    with board(simulated()) as backend, group.running_on(backend), ed25519m4.measure() as cost:
+        assert product(group) == product(reference)
+    assert "ed25519m4_ristretto_mul" in {call.function for call in cost.calls if call.counted}
 
 
 @pytest.mark.parametrize(

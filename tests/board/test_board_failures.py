@@ -1,7 +1,7 @@
 """Whatever goes wrong with a board gives a clear message, and no hang."""
 
 import itertools
-import re
+import resource
 import signal
 import socket
 import subprocess
@@ -65,7 +65,7 @@ def test_the_server_never_answers(command, monkeypatch):
 
     monkeypatch.setattr(gdb.Gdb, "connect", impatiently)
     with server:
-        assert f"at {address}: it does not answer" in fails(command, "fuzz --board", address)
+        assert f"at {address}: no answer for 0.3 s" in fails(command, "fuzz --board", address)
 
 
 def test_gdb_is_missing(monkeypatch, simulated):
@@ -266,15 +266,33 @@ def test_a_watchdog_on_a_chip_that_halts_at_a_reset(simulated, between_batches):
 # ---- A pulled cable ----
 
 
-@pytest.mark.parametrize("when", [runs, re.compile(b"M2").match, re.compile(b"m2").match])
+@pytest.mark.parametrize("when", [b"vCont;c", b"P", *in_long_run(b"M2", b"m2")])
 def test_the_connection_drops(qemu, relay, when):
+    """GDB 13 crashes if it is writing a register."""
     server = qemu()
     probe = relay(server)
     with board(probe, ram=server.ram) as backend:
-        probe.on_packet = lambda packet: when(packet) and probe.drop()
+        probe.on_packet = lambda packet: packet.startswith(when) and probe.drop()
         for _ in range(2):
             with pytest.raises(BoardError, match=f"lost the board at {probe.address}: .* cable"):
                 add(backend)
+
+
+def test_a_crash_of_gdb_leaves_no_core_file(simulated, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with board(simulated()) as backend:
+        process = backend.target.gdb.process.popen
+        assert resource.prlimit(process.pid, resource.RLIMIT_CORE) == (0, 0)
+        process.send_signal(signal.SIGABRT)
+        with pytest.raises(BoardError, match=r"lost the board at .*: GDB has crashed"):
+            add(backend)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_drop_while_closing_is_not_kept_quiet(simulated, relay):
+    probe = relay(simulated())
+    with pytest.warns(UserWarning, match="keys in its RAM"), board(probe):
+        probe.drop()
 
 
 def test_the_connection_goes_silent(qemu, relay, monkeypatch):

@@ -11,10 +11,13 @@ from ed25519m4.errors import BoardError, Error, MissingToolError
 
 PROGRAMS = ("gdb-multiarch", "arm-none-eabi-gdb", "gdb")
 ANSWER_SECONDS = 20.0  # for any one command
+START_SECONDS = 5.0  # for the chip to run a short piece of code
 
 _CHUNK_BYTES = 1 << 15  # a slow probe moves this well within that time
 # GDB would take other text for a serial port, or for a command to run.
 _ADDRESS = re.compile(r"(?:\w[\w.-]*|\[[\da-fA-F:.]+\]):(\d{1,5})", re.ASCII)
+# GDB 13 does so if the connection drops as it writes a register, or first reads the stack.
+_CRASHED = "GDB has crashed, as it may when a connection drops"
 _SETTINGS = (
     "mi-async on",  # or a running chip could not be interrupted
     "confirm off",
@@ -38,7 +41,7 @@ def check_address(address: str) -> None:
 
 
 class Gdb:
-    """One GDB. Once it has lost the server, every method raises BoardError at once."""
+    """One GDB. Once it has lost the server, `loss` says how, and every method raises at once."""
 
     def __init__(self, address: str) -> None:
         check_address(address)
@@ -46,7 +49,7 @@ class Gdb:
             raise MissingToolError("no GDB is on PATH: install one for Arm (Debian: gdb-multiarch)")
         self.address, self.process = address, Process([program, "-nx", "-q", "-i=mi"])
         self.is_running = self.has_target = False
-        self._token, self._loss = 0, ""
+        self._token, self.loss = 0, ""
         try:
             self.command("-gdb-set architecture arm")
         except RefusedError:
@@ -55,21 +58,24 @@ class Gdb:
             ) from None
         for setting in _SETTINGS:
             self.command(f"-gdb-set {setting}")
+        # A server reports a fault as a signal. GDB would hand that back with the next step, which
+        # Black Magic does not answer.
+        self.console("handle all nopass")
 
     def lose(self, cause: str) -> BoardError:
         """Gives up the connection, and returns the error to raise."""
-        self._loss = self._loss or (
-            f"lost the board at {self.address}: {cause}. Check the cable and the GDB server, "
+        self.loss = self.loss or cause
+        self.process.stop()
+        return BoardError(
+            f"lost the board at {self.address}: {self.loss}. Check the cable and the GDB server, "
             "and reset the board"
         )
-        self.process.stop()
-        return BoardError(self._loss)
 
     def _line(self, deadline: float) -> str:
         try:
             line = self.process.receive_line(max(0.0, deadline - time.monotonic()))
         except BrokenPipeError:
-            raise self.lose("GDB has ended") from None
+            raise self.lose(_CRASHED) from None
         if line.startswith(("*running", "*stopped")):
             self.is_running = line.startswith("*running")
         elif line.startswith("=thread-group-exited") and self.has_target:
@@ -78,8 +84,8 @@ class Gdb:
 
     def command(self, text: str) -> str:
         """Returns all that GDB printed for it."""
-        if self._loss:
-            raise BoardError(self._loss)
+        if self.loss:
+            raise self.lose(self.loss)
         # Ctrl-C may have cut a command short. The first newline ends that, and the token tells
         # this answer from its.
         self._token += 1
@@ -88,7 +94,9 @@ class Gdb:
             self.process.send(f"\n{self._token}{text}\n".encode(), ANSWER_SECONDS)
             while not (line := self._line(deadline)).startswith(f"{self._token}^"):
                 lines.append(line)
-        except (TimeoutError, BrokenPipeError):
+        except BrokenPipeError:
+            raise self.lose(_CRASHED) from None
+        except TimeoutError:
             raise self.lose(f"no answer for {ANSWER_SECONDS:g} s") from None
         if found := re.match(r'\d+\^error,msg="(.*?)\.?"(,code=.*)?$', line):
             raise RefusedError(found[1].replace("\\n", " ").replace("\\", "").strip())
@@ -167,3 +175,13 @@ class Gdb:
             self.command("-exec-interrupt")
             if not self.wait(ANSWER_SECONDS):
                 raise self.lose(f"the chip has not halted after {ANSWER_SECONDS:g} s")
+
+    def run(self, command: str, seconds: float) -> bool:
+        """Returns whether the chip stops by itself within that time. It is halted either way."""
+        self.command(command)
+        if not (has_stopped := self.wait(seconds)):
+            self.halt()
+        return has_stopped
+
+    def step(self) -> None:
+        self.run("-exec-step-instruction", START_SECONDS)

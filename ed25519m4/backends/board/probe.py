@@ -1,9 +1,11 @@
 """Puts native/harness/probe.c in a chip's RAM, runs batches with it, and says why one stopped."""
 
 import struct
+import warnings
 from contextlib import suppress
 
 from ed25519m4.backends.board.batch import HEADER, OVERFLOW, RESET, STRAY, Answer, Batch
+from ed25519m4.backends.board.gdb import START_SECONDS
 from ed25519m4.backends.board.memory import check_ram, restore_ram
 from ed25519m4.backends.board.target import Target
 from ed25519m4.build import Build
@@ -12,7 +14,6 @@ from ed25519m4.build.toolchain import cross_toolchain
 from ed25519m4.errors import BoardError, EmulationError, Error, NoRoomError
 from ed25519m4.image import Image
 
-START_SECONDS = 5.0
 COUNTERS = {0xE000_1004: "DWT", 0xE000_E018: "SysTick"}
 
 _SOURCES = ("board.h", "probe.h", "probe.c", "probe_entries.S")
@@ -64,11 +65,7 @@ class Probe:
         self._is_ready, self._has_run, self._mark = False, False, 0
 
     def _jump(self, name: str, seconds: float) -> bool:
-        """Returns whether the chip stops by itself within that time. It is halted either way."""
-        self._gdb.command(f"-exec-jump *{self.image.symbols[name] & ~1}")
-        if not (has_stopped := self._gdb.wait(seconds)):
-            self._gdb.halt()
-        return has_stopped
+        return self._gdb.run(f"-exec-jump *{self.image.symbols[name] & ~1}", seconds)
 
     def _write(self, image: Image) -> None:
         """OpenOCD confirms a long write before it makes it, so only a read shows a failure."""
@@ -102,9 +99,7 @@ class Probe:
         registers = {"xpsr": _THUMB | self._exception(), "primask": 1, "control": 0, "pc": start}
         for name, value in registers.items():
             gdb.set_register(name, value)
-        gdb.command("-exec-step-instruction")
-        if not gdb.wait(START_SECONDS):
-            gdb.halt()
+        gdb.step()
         if gdb.register("pc") != start + 2:
             return False
         gdb.command(f"-break-insert *{symbols['probe_stop'] & ~1}")
@@ -192,11 +187,23 @@ class Probe:
 
     def close(self) -> None:
         """Clears the RAM that calls have used, and lets go of the chip."""
+        was_lost, is_wiped = self._gdb.loss, not self._has_run
         try:
             with suppress(BoardError):
-                if self._has_run:
+                if not is_wiped:
                     self.start()
                     self._set_up(self.room.start)
-                    self._jump("probe_wipe", START_SECONDS)
+                    is_wiped = self._jump("probe_wipe", START_SECONDS)
+                    # pyOCD puts back the code under a breakpoint only before its next step or
+                    # run, or else as it exits, when this RAM is the firmware's again.
+                    self._gdb.command("-break-delete")
+                    self._gdb.step()
         finally:
-            self.target.release()
+            is_released = self.target.release()
+        # An error would hide the results, which are sound.
+        if not (was_lost or (is_wiped and is_released)):
+            warnings.warn(
+                f"the board at {self._gdb.address} failed while it was being closed. It may be "
+                "halted, with keys in its RAM: switch it off and on",
+                stacklevel=1,
+            )

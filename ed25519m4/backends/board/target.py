@@ -75,7 +75,7 @@ class Target:
         try:
             is_attached = gdb.connect()
         except BoardError as error:
-            cause = str(error) if isinstance(error, RefusedError) else "it does not answer"
+            cause = gdb.loss or str(error)
             hint = f". {_LOCKED}" if re.search("closed|reset|disconnected|pipe", cause) else ""
             cause = cause.removeprefix(f"tcp:{gdb.address}: ")
             raise BoardError(f"cannot reach a GDB server at {gdb.address}: {cause}{hint}") from None
@@ -169,9 +169,9 @@ class Target:
                 gdb.set_word(_DCCISW, way << 30 | line << 5)
         return control & self.caches
 
-    def release(self) -> None:
-        """Leaves the chip reset and running, if it can still be reached, and ends GDB."""
-        gdb = self.gdb
+    def release(self) -> bool:
+        """Ends GDB. Returns whether it could leave the chip reset and running."""
+        gdb, is_released = self.gdb, False
         try:
             with suppress(BoardError):
                 if gdb.has_target:
@@ -180,7 +180,8 @@ class Target:
                     if self._is_armed:
                         gdb.set_word(_DEMCR, self._debug_control & ~_CATCH_RESET)
                     self._try_each(_RESET_AND_RUN)
-                    gdb.has_target = False
+                    gdb.has_target, is_released = False, True
                     gdb.command("-target-detach")
         finally:
             gdb.lose("it has been closed")
+        return is_released
