@@ -8,7 +8,7 @@ import pytest
 from images import board, flashed
 from servers import MACHINES
 from simulated import CCR, CCSIDR, CLIDR, CPUID, DWT_CYCCNT, FLASH_ACR, IDCODE
-from support import in_long_run
+from support import code_blocks, in_long_run
 
 import ed25519m4
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -42,7 +42,7 @@ def results(command, server, *options):
 
 def test_the_dwt_gives_the_calls_cycles_and_none_of_the_overhead(simulated, command, monkeypatch):
     if not in_long_run(True):
-        few = {name: OPERATIONS[name] for name in ("sign", "verify", "sha512")}
+        few = {name: OPERATIONS[name] for name in ("sign", "verify", "sha512", "point_mul_table")}
         monkeypatch.setattr("ed25519m4.bench.board.OPERATIONS", few)
     report = bench(command, simulated(), "--samples", "1")
     assert report["timing"] == "counted" and report["board"]["counter"] == "DWT"
@@ -68,7 +68,7 @@ def test_a_count_is_the_chips_own(simulated, command):
     assert status == 0 and counted == modelled + 1000 and "with the code in flash" in text
 
 
-@pytest.mark.parametrize("machine", ["netduinoplus2", "microbit", "mps2-an505"])
+@pytest.mark.parametrize("machine", ["netduinoplus2", "microbit", *in_long_run("mps2-an505")])
 def test_systick_counts_where_there_is_no_dwt(qemu, machine):
     """Under -icount, SysTick advances by a fixed amount for each instruction."""
     server, arguments = qemu(machine), ("ed25519m4_sha512", bytearray(64), bytes(300), 300)
@@ -211,12 +211,18 @@ def test_measure_gives_a_boards_counts(simulated):
                 key.exchange(peer)
 
 
-def test_check_adds_two_rows(qemu, command, few_cases, monkeypatch):
+@pytest.fixture
+def brief(few_cases, monkeypatch):
+    """Fuzzing is one round of one operation, and `check` runs only the board's rows."""
     monkeypatch.setattr(claims, "FUZZ_SECONDS", 1e-9)
+    monkeypatch.setattr("ed25519m4.cli.fuzz._SECONDS", 1e-9)
     on = Campaign.on
-    monkeypatch.setattr(Campaign, "on", lambda board, seed: on(board, seed, ["x25519_public"]))
+    monkeypatch.setattr(Campaign, "on", lambda board, seed, *_: on(board, seed, ["x25519_public"]))
     emulated = [claims.Row("Proved", "prove", claims.Result.PASSED, "")] * 5
     monkeypatch.setattr(claims.Claims, "rows", lambda *_: iter(emulated))
+
+
+def test_check_adds_two_rows(qemu, command, brief, monkeypatch):
     monkeypatch.setattr("ed25519m4.checks.fuzz.shrink.SHRINK_SECONDS", 0)
     for is_planted, result in (False, "passed"), (True, "failed"):
         image = flashed("netduinoplus2", "x25519_public", planted=is_planted)
@@ -224,3 +230,26 @@ def test_check_adds_two_rows(qemu, command, few_cases, monkeypatch):
         rows = {row["claim"]: row["result"] for row in json.loads(text)["claims"][5:]}
         assert status == is_planted
         assert rows == {"Constant time, on the board": result, "Correct, on the board": result}
+
+
+# ---- The docs ----
+
+
+def test_the_commands_in_the_docs(qemu, command, brief):
+    image = flashed("netduinoplus2", "x25519_public")
+    server, (script,) = qemu(image=image), code_blocks("board.md", "sh")
+    setting, *lines = script.replace("localhost:3333", server.address).splitlines()
+    assert len(lines) == 5
+    for line in lines:
+        # Every call from RAM takes long, and other tests have that.
+        line += " --elf firmware.elf" * ("firmware.elf" not in line and not in_long_run(True))
+        line = line.replace("$board", setting.split("'")[1]).removeprefix("ed25519m4 ")
+        status, text = command(line.replace("firmware.elf", str(image.path)))
+        assert status == 0 and "board" in text, text
+
+
+def test_the_python_in_the_docs(qemu, capsys):
+    (example,) = code_blocks("board.md", "python")
+    exec(example.replace("localhost:3333", qemu().address), {})
+    cycles, stack = map(int, capsys.readouterr().out.split())
+    assert 100_000 < cycles < 250_000 and 500 < stack < 2000
