@@ -22,44 +22,71 @@ static const struct shadow *shadow_of(const struct tracer *tracer, uint32_t addr
     return NULL;
 }
 
-/* Passes marks between registers and memory. What a marked address loads is marked too. */
-static uint64_t transferred(struct tracer *tracer, const struct transfer *transfer,
-                            uint32_t address, uint64_t marks, int has_marked_address) {
-    const struct shadow *shadow = transfer->base ? shadow_of(tracer, address) : NULL;
-    uint32_t at = shadow ? address - shadow->span.start : 0;
+/* Passes marks between registers and memory. What a marked address loads is marked too. Returns
+ * FOUND_STRAY or 0. */
+static uint8_t move_marks(struct tracer *tracer, const struct transfer *transfer, uint32_t address,
+                          int has_marked_address) {
+    const struct shadow *shadow = NULL;
+    uint8_t found = 0;
     for (uint32_t i = 0; i < transfer->count; i++) {
         const uint64_t bit = (uint64_t)1 << transfer->moved[i];
-        int is_marked = has_marked_address || (transfer->is_store && marks & bit);
-        for (uint32_t n = 0; shadow && n < transfer->width && at < shadow->span.size; n++, at++) {
+        int is_marked = has_marked_address || (transfer->is_store && tracer->marks & bit);
+        for (uint32_t n = 0; transfer->base && n < transfer->width; n++, address++) {
+            if (!shadow || !span_holds(shadow->span, address)) {
+                shadow = shadow_of(tracer, address); /* two regions may adjoin */
+            }
+            if (!shadow) {
+                found |= transfer->is_store && is_marked ? FOUND_STRAY : 0;
+                continue;
+            }
+            const uint32_t at = address - shadow->span.start;
             if (!transfer->is_store) {
                 is_marked |= shadow->marks[at];
-            } else if ((shadow->marks[at] = (uint8_t)is_marked) && shadow->writers) {
-                shadow->writers[at] = tracer->last;
+            } else if (!is_marked) {
+                shadow->marks[at] &= transfer->may_fail;
+            } else {
+                shadow->marks[at] = 1;
+                if (shadow->writers) {
+                    shadow->writers[at] = tracer->last;
+                }
             }
         }
         if (!transfer->is_store) {
-            marks = is_marked ? marks | bit : marks & ~bit;
+            tracer->marks = is_marked ? tracer->marks | bit : tracer->marks & ~bit;
         }
     }
-    return marks;
+    return found;
+}
+
+/* A verdict is 0, 1 or all ones. Returns FOUND_WIDE for any other word, or 0. */
+static uint8_t publish(void *engine, struct tracer *tracer, const struct rule *rule) {
+    uint32_t word;
+    uc_reg_read(engine, rule->published_id, &word);
+    tracer->marks &= ~rule->published;
+    return word <= 1 || word == UINT32_MAX ? 0 : FOUND_WIDE;
 }
 
 /* Returns the instruction's findings. */
-static uint8_t follow_marks(struct tracer *tracer, const struct rule *rule, uint32_t address) {
-    uint64_t marks = tracer->marks & ~rule->published;
+static uint8_t follow_marks(void *engine, struct tracer *tracer, const struct rule *rule,
+                            uint32_t address) {
+    uint8_t found = tracer->marks & rule->published ? publish(engine, tracer, rule) : 0;
+    const uint64_t marks = tracer->marks;
     const int reads_mark = (marks & rule->reads) != 0;
-    uint8_t found = (marks & rule->tested ? FOUND_FLOW : 0);
+    found |= marks & rule->tested ? FOUND_FLOW : 0;
     found |= marks & rule->timed ? FOUND_OPERAND : 0;
     if (rule->transfer.count) {
         const int in_table =
             span_holds(tracer->tables[0], address) || span_holds(tracer->tables[1], address);
-        found |= !reads_mark ? 0 : in_table ? FOUND_TABLE : FOUND_ADDRESS;
-        marks = transferred(tracer, &rule->transfer, address, marks, reads_mark);
+        if (reads_mark) {
+            found |= in_table && !rule->transfer.is_store ? FOUND_TABLE : FOUND_ADDRESS;
+        }
+        found |= move_marks(tracer, &rule->transfer, address, reads_mark);
     } else {
-        marks = reads_mark ? marks | rule->writes | rule->may_write : marks & ~rule->writes;
+        tracer->marks = reads_mark ? marks | rule->writes | rule->may_write : marks & ~rule->writes;
     }
-    tracer->marks = marks & ~PC;
-    return marks & PC ? found | FOUND_FLOW : found;
+    found |= tracer->marks & PC ? FOUND_FLOW : 0;
+    tracer->marks &= ~PC;
+    return found;
 }
 
 void tracer_on_instruction(void *engine, uint64_t pc, uint32_t size, struct tracer *tracer) {
@@ -86,6 +113,6 @@ void tracer_on_instruction(void *engine, uint64_t pc, uint32_t size, struct trac
         uc_emu_stop(engine);
     }
     if (tracer->shadow_count) {
-        tracer->findings[halfword] |= follow_marks(tracer, rule, address);
+        tracer->findings[halfword] |= follow_marks(engine, tracer, rule, address);
     }
 }

@@ -9,21 +9,30 @@
 #define NEAR_HALFWORDS 15
 
 /* What a mark has reached at an instruction. */
-enum finding { FOUND_FLOW = 1, FOUND_ADDRESS = 2, FOUND_TABLE = 4, FOUND_OPERAND = 8 };
+enum finding {
+    FOUND_FLOW = 1,
+    FOUND_ADDRESS = 2,
+    FOUND_TABLE = 4,
+    FOUND_OPERAND = 8,
+    FOUND_STRAY = 16, /* it is stored where no mark can be kept */
+    FOUND_WIDE = 32,  /* it is made public, and is more than a yes or a no */
+};
 
 /* `count` registers go to or from memory at base + (index << shift) + offset. */
 struct transfer {
     uint8_t base, index; /* Unicorn's numbers. Without a base, it reads constants among the code */
     uint8_t shift, is_store, width, count;
+    uint8_t may_fail;   /* a store that then leaves the old bytes, so they keep their marks */
     uint8_t misaligned; /* the bits of the address that must be 0 */
     int32_t offset;
     uint8_t moved[32]; /* the bit of each register */
 };
 
 struct rule {
-    uint64_t published; /* these lose their marks first */
-    uint64_t tested;    /* these decide whether it runs */
-    uint64_t timed;     /* these decide how long it takes */
+    uint64_t published;   /* this register loses its mark first */
+    uint8_t published_id; /* Unicorn's number for it */
+    uint64_t tested;      /* these decide whether it runs */
+    uint64_t timed;       /* these decide how long it takes */
     /* `writes` are marked if any of `reads` is. `may_write` gain a mark so, but never lose one. For
      * a transfer, these are about its address. */
     uint64_t reads, writes, may_write;
@@ -52,7 +61,7 @@ struct tracer {
 
     struct shadow *shadows; /* with none, no marks are followed */
     uint32_t shadow_count;
-    struct span tables[2]; /* a marked address within one of these is FOUND_TABLE */
+    struct span tables[2]; /* a load by a marked address within one of these is FOUND_TABLE */
     uint64_t marks;
 };
 

@@ -18,8 +18,16 @@ from ed25519m4.backends.emulated import ARENA_BYTES
 from ed25519m4.backends.hooks import Callbacks, CodeMap, Hook, load_hooks, register_id
 from ed25519m4.backends.machine import ARENA, STACK, STACK_SIZE, Machine
 from ed25519m4.build.cpus import CPUS
-from ed25519m4.errors import EmulationError
-from ed25519m4.image.decoder import CORE_REGISTERS, FLAGS, FPU_REGISTERS, Instruction, decode
+from ed25519m4.errors import EmulationError, Error
+from ed25519m4.image.decoder import (
+    CORE_REGISTERS,
+    EXCLUSIVE_STORES,
+    FLAGS,
+    FPU_REGISTERS,
+    PRELOADS,
+    Instruction,
+    decode,
+)
 from ed25519m4.image.description import description_of
 from ed25519m4.meter.cortex_m3 import LONG_MULTIPLIES
 
@@ -39,6 +47,8 @@ class Finding(IntFlag):
     ADDRESS = 2
     TABLE = 4
     OPERAND = 8
+    STRAY = 16
+    WIDE = 32
 
 
 def _bits(names: Iterable[str | None]) -> int:
@@ -49,7 +59,7 @@ def _timed(instruction: Instruction, cpu: str) -> tuple[str, ...]:
     """The registers and flags that must not be secret, as they may decide how long it takes.
 
     de Groot varied only the factors of UMLAL and SMLAL, so their accumulators count too. So does
-    whatever could take a value to where marks do not follow it, such as FPSCR or BASEPRI.
+    whatever could take a value to where marks do not follow it, such as FPSCR, BASEPRI or a cache.
     """
     name = instruction.name
     if not name:
@@ -59,13 +69,13 @@ def _timed(instruction: Instruction, cpu: str) -> tuple[str, ...]:
     is_early_exit = name in LONG_MULTIPLIES and not CPUS[cpu].trusted_multiplier
     is_floating = name.startswith("v") and name != "vmov"
     is_system = name == "msr" and not instruction.flags_written
-    is_timed = is_early_exit or is_floating or is_system or name in ("udiv", "sdiv")
+    is_timed = is_early_exit or is_floating or is_system or name in ("udiv", "sdiv", *PRELOADS)
     return instruction.read if is_timed else ()
 
 
 @cache
 def rule_of(encoding: bytes, it_state: int, cpu: str, allows_unaligned: bool) -> tuple[Any, ...]:
-    """A `struct rule` of trace.h, less its first member."""
+    """A `struct rule` of trace.h, less its first two members."""
     instruction = decode(encoding, it_state)
     read, tested = instruction.read, _bits(instruction.flags_tested)
     if it_state & 7 and instruction.flags_written:
@@ -77,6 +87,7 @@ def rule_of(encoding: bytes, it_state: int, cpu: str, allows_unaligned: bool) ->
         described = (
             *(register_id(base), register_id(transfer.index_register), transfer.shift),
             *(transfer.is_store, transfer.width, len(transfer.registers)),
+            instruction.name.startswith(EXCLUSIVE_STORES),
             *((transfer.width - 1) * is_strict, transfer.offset),
             [_BIT[name] for name in transfer.registers],
         )
@@ -99,14 +110,15 @@ class Tracer:
         description = description_of(image)
         has_unaligned = CPUS[machine.cpu].has_unaligned_access
         allows_unaligned = bool(description.options.get("EM4_UNALIGNED", has_unaligned))
-        published: dict[int, int] = {}
-        for _, address, register in description.public_values:
-            published[address] = published.get(address, 0) | _bits([register])
+        published = {x.address: x.register for x in description.public_values}
 
         def make_rule(address: int, rule: Any) -> None:
+            if follows_marks and self._code.index(address) == self._code.halfwords:
+                raise Error(f"cannot follow secrets at {address:#x}: {image.path} has data there")
             encoding, it_state = machine.encoding_at(address), image.it_states.get(address, 0)
             rest = rule_of(encoding, it_state, machine.cpu, allows_unaligned)
-            rule[0] = published.get(address, 0), *rest
+            register = published.get(address)
+            rule[0] = _bits([register]), register_id(register), *rest
 
         writable = [(x.start, x.size) for x in machine.regions if x.is_writable]
         spans = [(STACK, STACK_SIZE), (ARENA, ARENA_BYTES), *writable] * follows_marks

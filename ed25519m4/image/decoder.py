@@ -21,6 +21,8 @@ SUMS = ("add", "cmn", "adc", "sub", "cmp", "sbc", "rsb")
 COMPARISONS = ("cmp", "cmn", "tst", "teq")
 BRANCHES = ("b", "bl", "bx", "blx", "cbz", "cbnz")
 TABLE_BRANCHES = ("tbb", "tbh")
+EXCLUSIVE_STORES = ("strex", "stlex")  # their first operand takes a status
+PRELOADS = ("pld", "pldw", "pli")
 # Their first two operands take a product of 64 bits.
 WIDE_PRODUCT = re.compile(r"umull|umlal|umaal|smull|smlal\w*|smlsld\w*")
 
@@ -28,7 +30,6 @@ _ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
 _TESTED_FLAGS = ("Z", "C", "N", "V", "CZ", "NV", "NVZ", "")
 _OPERAND = re.compile(r"\[.*?\]!?|\{.*?\}|[^,\s][^,]*")
 _TRANSFER = re.compile(r"v?(?:push|pop|(?:ldm|stm)(?:ia|db)?|(?:ld|st)[ral]\w*)|tb[bh]")
-_EXCLUSIVE_STORES = ("strex", "stlex")  # their first operand takes a status
 _COPY_OF_FPU_FLAGS = bytes.fromhex("f1ee10fa")  # vmrs APSR_nzcv, fpscr
 _BINARY = ("and", "bic", "orr", "orn", "eor", "mul", *SUMS, *SHIFTS[:-1])
 _KEEPS_SOME = re.compile(r"movt|bf[ic]|vn?ml[as]|vfn?m[as]|vcvt[bt]")
@@ -151,7 +152,7 @@ def _transfer(decoded: Any, name: str, registers: tuple[str, ...], memory: Any) 
     offset, step = memory.mem.disp, memory.mem.disp * ("!" in decoded.op_str)
     if "], #" in decoded.op_str:
         offset, step = 0, int(decoded.op_str.rpartition("#")[2], 0)
-    data = ("pc",) if name in TABLE_BRANCHES else registers[name.startswith(_EXCLUSIVE_STORES) :]
+    data = ("pc",) if name in TABLE_BRANCHES else registers[name.startswith(EXCLUSIVE_STORES) :]
     shift = 1 if name == "tbh" else memory.shift.value
     is_strict = len(data) > 1 or name.startswith("v")
     by = index[0] if index else None
@@ -167,12 +168,12 @@ def _data_flow(
         moved = (transfer.base,) * bool(transfer.step)
         if transfer.is_store:
             return address + transfer.registers, moved + registers[
-                : name.startswith(_EXCLUSIVE_STORES)
+                : name.startswith(EXCLUSIVE_STORES)
             ]
         return address, transfer.registers + moved
     if name in BRANCHES:
         return registers, ("pc", "lr") if name in ("bl", "blx") else ("pc",)
-    if name in (*COMPARISONS, "msr", "vmsr", "vcmp", "vcmpe"):
+    if name in (*COMPARISONS, *PRELOADS, "msr", "vmsr", "vcmp", "vcmpe"):
         return registers, ()
     count = 2 if WIDE_PRODUCT.fullmatch(name) or re.match(r"d\d", "".join(operands[:1])) else 1
     if name == "vmov" and len(registers) == 4:
@@ -233,6 +234,8 @@ def decode(encoding: bytes, it_state: int = 0) -> Instruction:
     if _TRANSFER.fullmatch(name):
         memory = next((x for x in parts if x.type == arm.ARM_OP_MEM), None)
         transfer = _transfer(decoded, name, registers, memory)
+    elif name in PRELOADS:
+        registers = _named(decoded, parts[0].mem.base) + _named(decoded, parts[0].mem.index)
     elif parts and parts[-1].shift.type and operands[-1][:3] in SHIFTS:
         shift = operands[-1][:3], parts[-1].shift.value
 

@@ -29,7 +29,10 @@ BEFORE_X25519(division, __asm__ volatile("" : : "r"(999999 / (word | 1)))) /* di
 BEFORE_X25519(below_the_wipe, DROP(word)) /* below_the_wipe */
 BEFORE_X25519(in_a_variable, spy = word)
 BEFORE_X25519(in_the_fpu, __asm__ volatile(".fpu fpv4-sp-d16; vmov s15, %0" : : "r"(word)))
-BEFORE_X25519(public_on_purpose, if (EM4_PUBLIC(a_planted_bit, word & 4)) WASTE_TIME())
+BEFORE_X25519(public_on_purpose, if (EM4_PUBLIC(a_planted_bit, word >> 2 & 1)) WASTE_TIME())
+BEFORE_X25519(too_public, if (EM4_PUBLIC(a_planted_word, word) & 4) WASTE_TIME()) /* too_public */
+BEFORE_X25519(preloading, __builtin_prefetch(em4_order + (word & 7))) /* preloading */
+BEFORE_X25519(past_the_variables, *(uint32_t *)em4_opaque((uintptr_t)&spy | 1020) = word) /* past_the_variables */
 /* clang-format on */
 
 /* Indexed lookup may read anywhere in its table. This word can lie across two lines of flash. */

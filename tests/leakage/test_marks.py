@@ -8,6 +8,7 @@ import pytest
 from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.machine import ARENA, Machine
 from ed25519m4.checks.trace import Finding, Tracer
+from ed25519m4.errors import Error
 
 INSTRUCTIONS = Path(__file__).with_name("instructions.txt").read_text().splitlines()
 FLAG_BITS = {"N": 1 << 31, "Z": 1 << 30, "C": 1 << 29, "V": 1 << 28, "Q": 1 << 27, "GE": 15 << 16}
@@ -24,6 +25,11 @@ FINDINGS = {
     "cmp r1, #3; movs r2, #1; bcs 1f; nop; 1:": FLOW,  # a move keeps the carry
     "cmp r1, #3; movs r3, #0; lsls r2, r3; bcs 1f; nop; 1:": FLOW,  # and so does a shift by 0
     "cmp r1, #3; sbcs r2, r2; cbz r2, 1f; nop; nop; 1:": FLOW,
+    "cmp r2, r2; it ne; movne r1, #0; cbz r1, 1f; nop; nop; 1:": FLOW,  # the move is skipped
+    "cmp r2, r2; it ne; strne.w r2, [r0]; ldr r1, [r0]; cbz r1, 1f; nop; nop; 1:": FLOW,
+    "strex r3, r2, [r0]; ldr r1, [r0]; cbz r1, 1f; nop; nop; 1:": FLOW,  # it fails, with no LDREX
+    "strb r2, [r0]; ldr r1, [r0]; cbz r1, 1f; nop; nop; 1:": FLOW,  # three bytes keep their marks
+    "vmov s1, r1; vmov.32 d0[0], r2; vmov r2, s1; cbz r2, 1f; nop; nop; 1:": FLOW,
     "vmov s3, r1; vpush {d1}; pop {r2, r3}; cbz r3, 1f; nop; nop; 1:": FLOW,
     "ands r1, #0; add r1, lr; bx r1": FLOW,
     "ands r1, #0; add r1, lr; push {r1}; pop {pc}": FLOW,
@@ -31,6 +37,7 @@ FINDINGS = {
     "ands r1, #4; str r2, [r0, r1]": ADDRESS,
     "ands r1, #4; add r0, r1; ldm r0, {r2, r3}": ADDRESS,
     "strb r1, [r0, #11]; ldr r2, [r0, #8]; ands r2, #4; ldr r2, [r0, r2]": ADDRESS,
+    "pld [r0, r1]": OPERAND,
     "sdiv r2, r1, r3": OPERAND,
     "vmov s0, r1; vsqrt.f32 s0, s0": OPERAND,
     "vmov s0, r1; vcmp.f32 s0, #0; vmrs APSR_nzcv, fpscr; beq 1f; nop; 1:": OPERAND,
@@ -56,6 +63,13 @@ def test_findings(assemble, cpu, cases):
             machine.call(f"f{number}", [ARENA])
             found[case] = sum(set(tracer.take_findings().values()))
     assert found == cases
+
+
+def test_code_that_the_image_calls_data_is_not_passed(assemble):
+    hidden = ".pushsection .rodata; .p2align 1; 1: cbz r1, 2f; nop; 2: bx lr; .popsection"
+    machine = Machine(assemble(["ldr r2, =1f + 1; bx r2", hidden]))
+    with pytest.raises(Error, match="has data there"), Tracer(machine, True).tracing():
+        machine.call("f0")
 
 
 def test_whatever_a_secret_changes_is_marked(assemble):

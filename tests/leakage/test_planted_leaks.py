@@ -54,6 +54,9 @@ def test_every_input_is_secret_unless_it_is_listed_here():
         ("indexing", "paper", "address"),
         ("indexing_the_comb", "default", "address"),
         ("division", "default", "operand"),
+        ("preloading", "default", "operand"),
+        ("too_public", "default", "public"),
+        ("past_the_variables", "default", "variable"),
         ("below_the_wipe", "default", "stack"),
     ],
 )
@@ -64,6 +67,13 @@ def test_a_leak_is_named_by_its_line(wrapped, wrapper, profile, kind):
 
 def test_indexed_lookup_excuses_the_table_of_the_comb(wrapped):
     assert leaks_of(wrapped("x25519_public", "indexing_the_comb", "paper")[0]) == ()
+
+
+def test_a_users_indexed_table_is_not_excused(planted):
+    skip = "if (group == 1 && misfit) { continue; } const uint32_t mask ="
+    source, line = planted("src/group/table_multiples.c", "const uint32_t mask =", skip)
+    leaks = leaks_of(UnicornBackend(Build(source=source)), "point_mul_table")
+    assert ("branch", line) in {(x.kind, x.line) for x in leaks}
 
 
 def test_a_branch_that_one_nonce_in_65536_takes(planted, capsys):

@@ -37,13 +37,15 @@ _MEANINGS = {
     Finding.FLOW: ("branch", "the instruction flow depends on a secret"),
     Finding.ADDRESS: ("address", "a data address depends on a secret"),
     Finding.OPERAND: ("operand", "a secret reaches a variable-time instruction"),
+    Finding.STRAY: ("variable", "a secret is stored outside the stack and every variable"),
+    Finding.WIDE: ("public", "more than a yes or a no is made public"),
 }
 _MISPLACED = "for buffers that are misaligned and overlap"
 
 
 @dataclass(frozen=True)
 class Leak:
-    """`kind` is branch, address, operand, stall, cycles, stack, variable, register or unhidden.
+    """`kind` is one that docs/security.md lists, such as branch, address or stack.
 
     `line` is `file:number`, or `function+offset` in an image that has no lines.
     """
