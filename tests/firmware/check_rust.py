@@ -18,6 +18,7 @@ from ed25519m4.backends.declarations import declarations
 from ed25519m4.backends.machine import ARENA, STACK, STACK_SIZE, Machine
 from ed25519m4.build import NATIVE
 from ed25519m4.build.cpus import BOARDS
+from ed25519m4.checks.glitch.faults import MOST_SKIPPED_BYTES
 from ed25519m4.errors import EmulationError
 from ed25519m4.export import export
 from ed25519m4.image import Image
@@ -171,13 +172,13 @@ def test_a_cortex_m33_gets_no_kernels_by_a_guess(folder):
 
 
 def skips(image, function):
-    """Each run of up to 10 bytes of the function's instructions: its address, and NOPs for it."""
+    """Each run of the function's instructions that a glitch skips: its address, and its NOPs."""
     addresses = list(image.instruction_addresses(function))
     for index, first in enumerate(addresses):
         nops = b""
         for address in addresses[index:]:
             nops += bytes.fromhex({2: "00bf", 4: "aff30080"}[image.instruction_at(address).size])
-            if len(nops) > 10:
+            if len(nops) > MOST_SKIPPED_BYTES:
                 break
             yield first, nops
 
