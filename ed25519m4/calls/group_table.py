@@ -43,6 +43,7 @@ def _of_wide(draw: Draw) -> Inputs:
     return {"wide": hard.wide(draw)}
 
 
+_OTHER_SHAPE = Shape(1, 3, 85)
 _UNSET = _or_refusing("a point that was never set", p=b"\xa5" * 128)
 _COMPARING = {
     **_UNSET,
@@ -68,7 +69,10 @@ GROUP_CALLS = (
         *("point_mul_table", "Multiply a point with a table", "a"),
         # The library's own shape goes to its kernel, and any other does not.
         ways=_or_refusing("a layout", layout=0)
-        | {"for another shape": Way(given={"layout": layout_of(Shape(1, 3, 85), "scanned")})},
+        | {
+            f"for another shape, {lookup}": Way(given={"layout": layout_of(_OTHER_SHAPE, lookup)})
+            for lookup in ("scanned", "indexed")
+        },
         inputs=hard.scalar_and_layout,
         cases=3,
         oracle=oracles.table_multiple,
@@ -91,7 +95,14 @@ GROUP_CALLS = (
             ("scalar_mul", sodium.crypto_core_ed25519_scalar_mul),
         )
     ),
-    Call("scalar_invert", secrets="a", inputs=_of_a_scalar, cases=6, oracle=oracles.inverse),
+    Call(
+        "scalar_invert",
+        secrets="a",
+        ways=_or_refusing("l", ERROR_SCALAR, a=encode(L)),
+        inputs=_of_a_scalar,
+        cases=6,
+        oracle=oracles.inverse,
+    ),
     # ---- Points ----
     Call(
         "point_decode",

@@ -1,8 +1,9 @@
 /* The group behind Ed25519, for other protocols: its points and scalars, and ristretto255.
  *
  * The rules of ed25519m4.h hold here too. All but the one call that ends in _vartime treat every
- * scalar, point and encoding as a secret: only the status shows in their time, and they wipe the
- * stack and the registers. None resists power analysis or glitches.
+ * scalar, point and encoding as a secret. Their time shows only the status, and whether each opaque
+ * argument was sound. They wipe the stack and the registers. None resists power analysis or
+ * glitches.
  *
  * B is the base point, and l its order. The curve has 8l points: the multiples of B, eight points
  * of "small order", and the sums of both kinds, which have "mixed order".
@@ -82,8 +83,9 @@ ED25519M4_MUST_CHECK int ed25519m4_point_mul(ed25519m4_point *result, const uint
                                              const ed25519m4_point *p);
 
 /* [a]P, for the table that `ed25519m4 table --comb N,T,S --point P --name x --header x.h` made:
- * pass x_table and X_LAYOUT. It is as trusted as P, which has order l. No address depends on a, in
- * any profile. With the library's own N,T,S and scanned lookup in both, it is as fast as [a]B. */
+ * pass x_table and X_LAYOUT. Both are as trusted as P, which has order l. No address depends on a,
+ * in any profile. With the library's own N,T,S and scanned lookup in both, it is as fast as [a]B.
+ */
 ED25519M4_MUST_CHECK int ed25519m4_point_mul_table(ed25519m4_point *result, const uint8_t a[32],
                                                    const uint32_t table[], uint32_t layout);
 

@@ -21,7 +21,8 @@
 #endif
 
 /* States that a word which came from a secret is public on purpose, as a verdict is, and gives that
- * word. The constant-time check then lets the code branch on it, and lists the name in its report.
+ * word, which must be 0, 1 or all ones unless there was a fault. The constant-time check then lets
+ * the code branch on it, and lists the name in its report.
  * The mark is a symbol that names the register. With "$t." before it, debuggers pass over it.
  * It has an instruction of its own, or it would also mark any other path that joins this one there.
  */

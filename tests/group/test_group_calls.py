@@ -1,19 +1,27 @@
 """The calls of ed25519m4_group.h, on the cases that their mathematics sets apart."""
 
+from random import Random
+
 import pytest
 from support import vectors
 
 from ed25519m4.backends.codes import ERROR_POINT
+from ed25519m4.backends.reference_group import unpacked
 from ed25519m4.backends.reference_kernels import packed
 from ed25519m4.build import Build
 from ed25519m4.calls.caller import OUT, Caller
 from ed25519m4.calls.entry import declared
 from ed25519m4.calls.group_table import GROUP_CALLS
+from ed25519m4.calls.group_values import TABLE_LOGARITHM, table
 from ed25519m4.checks.fuzz import Campaign, fuzz
-from ed25519m4.reference import BASE, IDENTITY, L
+from ed25519m4.meter import metered
+from ed25519m4.reference import BASE, IDENTITY, L, Ristretto
+from ed25519m4.reference.comb import DEFAULT_SHAPE
 from ed25519m4.reference.edge_cases import small_order_points
-from ed25519m4.reference.field import P
+from ed25519m4.reference.edwards import d
+from ed25519m4.reference.field import SQRT_MINUS_ONE, P
 from ed25519m4.reference.scalar import encode
+from ed25519m4.tables.standalone import layout_of
 
 
 @pytest.fixture(params=["reference", "host", "unicorn"])
@@ -35,6 +43,35 @@ def test_ristretto_vectors(call):
     for case in vectors("rfc9496.json", "derived"):
         (element,) = call("ristretto_from_uniform", OUT, case["uniform"])
         assert call("ristretto_encode", OUT, element) == [0, case["encoding"]]
+
+
+def test_the_map_where_it_would_divide_by_zero(call):
+    """No vector of the RFC has a t for which the map's v is 0."""
+    for r in -d, -1 / d:
+        t = (r / SQRT_MINUS_ONE).sqrt()
+        for wide in bytes(t) + bytes(-t), bytes(t) + encode(5):
+            (element,) = call("ristretto_from_uniform", OUT, wide)
+            expected = bytes(Ristretto.from_uniform(wide))
+            assert call("ristretto_encode", OUT, element) == [0, expected]
+
+
+MIXED = BASE + small_order_points()[4]
+MIXED_KEY = bytes((1 + MIXED.y) / (1 - MIXED.y))
+REFUSED = {
+    "point_decode": [(x,) for x in (2, 1, 0, P + 3, 1 | 1 << 255, bytes(MIXED))],
+    "point_from_x25519": [(x, 0) for x in (2, 0, 1, P - 1, P + 9, 9 | 1 << 255, MIXED_KEY)],
+    "ristretto_decode": [(x,) for x in (0, 1, 2, P - 1, P + 1, 1 << 255)],
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_the_time_does_not_show_why_an_encoding_is_refused(backends, name):
+    """Marks cannot show this: they come off every verdict, and a call could have several."""
+    backend = backends("unicorn")
+    with metered(backend.machine) as meter:
+        for given in REFUSED[name]:
+            assert Caller(backend)(f"ed25519m4_{name}", OUT, *given) == [ERROR_POINT, bytes(128)]
+    assert len({x.cycles for x in meter.calls}) == 1, [x.cycles for x in meter.calls]
 
 
 @pytest.mark.parametrize("small", range(8))
@@ -93,6 +130,21 @@ def test_an_erased_table_is_refused(call, filler):
     for layout in 0x2010_4004, 0x1010_4004:
         found = call("point_mul_table", OUT, 5, filler * 12_288, layout)
         assert found == [ERROR_POINT, bytes(128)]
+
+
+@pytest.mark.parametrize("lookup", ["scanned", "indexed"])
+def test_a_damaged_table_gives_the_right_point_or_none(backends, lookup):
+    caller, layout = Caller(backends("unicorn")), layout_of(DEFAULT_SHAPE, lookup)
+    random, statuses = Random(0), set()
+    for _ in range(60):
+        damaged, k = bytearray(table(layout)), random.getrandbits(256)
+        at, length = random.randrange(len(damaged) - 256), random.choice((1, 4, 96, 256))
+        damaged[at : at + length] = random.choice((b"\0", b"\xff", b"\x55")) * length
+        status, product = caller("ed25519m4_point_mul_table", OUT, k, bytes(damaged), layout)
+        if not status:
+            assert unpacked(product) == k * TABLE_LOGARITHM % L * BASE
+        statuses.add(status)
+    assert statuses == {0, ERROR_POINT}
 
 
 def test_the_fuzzer_finds_a_fault_in_each_rare_case(planted, monkeypatch):

@@ -26,7 +26,6 @@
 #include "subgroup.h"
 
 #include "../arithmetic/roots.h"
-#include "../em4_contracts.h"
 #include "../em4_tables.h"
 
 /* With x = e/g, let X - A - 2 = M/e. Fourth powers do not count, so t may be
@@ -58,7 +57,6 @@ EM4_OWN_FRAME static void pairing_base(em4_fe *t, const em4_fe *w, const em4_poi
 }
 
 EM4_OWN_FRAME uint32_t em4_point_has_prime_order(const em4_point *point) {
-    EM4_REQUIRE(em4_is_completed_point(point));
     em4_fe w, t, root;
     em4_fe_add(&t, &point->f, &point->h);
     em4_fe_sub(&root, &point->f, &point->h);

@@ -18,21 +18,23 @@ EM4_OWN_FRAME static uint32_t recover_x(em4_point *point, uint32_t sign) {
     return is_square & (em4_fe_is_negative(&point->e) ^ sign ^ 1); /* 0 has no negative */
 }
 
-static int read_point(em4_point *point, const uint8_t encoding[32]) {
+/* Returns 1 if the bytes are the canonical encoding of a point, and else 0. */
+static uint32_t read_point(em4_point *point, const uint8_t encoding[32]) {
     const uint32_t is_canonical = em4_fe_decode_canonical(&point->h, encoding);
     em4_fe_set(&point->f, 1);
-    return em4_element_status(is_canonical & recover_x(point, em4_bit_of(encoding[31], 7)));
+    return is_canonical & recover_x(point, em4_bit_of(encoding[31], 7));
 }
 
-static int require_prime_order(const em4_point *point, int status) {
-    return status ? status : em4_element_status(em4_point_has_prime_order(point));
+/* It tests the order even of what is no point, or the time would show why a secret was refused. */
+static int close_if_prime_order(void *result, em4_point *point, uint32_t is_point) {
+    const int status = em4_element_status(is_point & em4_point_has_prime_order(point));
+    return em4_element_close(result, point, status);
 }
 
 static int decode(void *result, const void *encoding, const void *unused) {
     em4_point point;
     (void)unused;
-    const int status = read_point(&point, encoding);
-    return em4_element_close(result, &point, require_prime_order(&point, status));
+    return close_if_prime_order(result, &point, read_point(&point, encoding));
 }
 
 EM4_BY_NAME int ed25519m4_point_decode(ed25519m4_point *result, const uint8_t encoding[32]) {
@@ -42,7 +44,7 @@ EM4_BY_NAME int ed25519m4_point_decode(ed25519m4_point *result, const uint8_t en
 static int decode_any(void *result, const void *encoding, const void *unused) {
     em4_point point;
     (void)unused;
-    return em4_element_close(result, &point, read_point(&point, encoding));
+    return em4_element_close(result, &point, em4_element_status(read_point(&point, encoding)));
 }
 
 EM4_BY_NAME int ed25519m4_point_decode_any(ed25519m4_point *result, const uint8_t encoding[32]) {
@@ -60,8 +62,7 @@ static int from_x25519(void *result, const void *key, const void *sign_word) {
     em4_fe_sub(&point.h, &point.e, &point.g);
     em4_fe_add(&point.f, &point.e, &point.g);
     is_good &= recover_x(&point, sign & 1);
-    return em4_element_close(result, &point,
-                             require_prime_order(&point, em4_element_status(is_good)));
+    return close_if_prime_order(result, &point, is_good);
 }
 
 EM4_BY_NAME int ed25519m4_point_from_x25519(ed25519m4_point *result,
@@ -103,7 +104,7 @@ static int check_prime_order(void *unused, const void *p, const void *unused_too
     em4_point point;
     (void)unused, (void)unused_too;
     const int status = em4_element_open(&point, p);
-    return require_prime_order(&point, status);
+    return status ? status : em4_element_status(em4_point_has_prime_order(&point));
 }
 
 EM4_BY_NAME int ed25519m4_point_check_prime_order(const ed25519m4_point *p) {
