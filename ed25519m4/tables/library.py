@@ -56,7 +56,7 @@ def _group_constants() -> str:
 
 
 def _scalar_constants() -> str:
-    correction = -(L - 2**252) * (2**288 + 2**192 + 2**96 - 3) % L
+    correction = (2**252 - (L - 2**252) * (2**288 + 2**192 + 2**96 - 3)) % L
     return c_text.source_file(
         "Constants for arithmetic modulo l.",
         _INCLUDE,

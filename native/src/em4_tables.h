@@ -40,7 +40,7 @@ extern const em4_fe em4_d_minus_one_sq;
 extern const em4_fe em4_tangent_slope;
 
 extern const uint32_t em4_order[8];
-/* -(l - 2^252)(2^288 + 2^192 + 2^96 - 3) mod l: see em4_scalar_reduce. */
+/* 2^252 - (l - 2^252)(2^288 + 2^192 + 2^96 - 3) mod l: see em4_scalar_reduce. */
 extern const uint32_t em4_fold_correction[8];
 
 extern const uint64_t em4_sha512_initial[8];
@@ -48,14 +48,14 @@ extern const uint64_t em4_sha512_rounds[80];
 
 /* Combs for B, in the layout that ED25519M4_INDEXED_LOOKUP chooses, each with (2^(nts) - 1) mod l.
  * Their shapes are ED25519M4_COMB_* and ED25519M4_BLINDED_COMB_*. */
-extern const uint32_t em4_comb_table[];
+extern const uint32_t em4_comb_table[] __attribute__((aligned(16)));
 extern const uint32_t em4_comb_offset[8];
 extern const uint32_t em4_blinded_comb_table[];
 extern const uint32_t em4_blinded_comb_offset[8];
 
 /* The em4_affine_entry of B, [3]B, ..., [2^(w-1) - 1]B, for w = ED25519M4_BASE_WIDTH. With
  * ED25519M4_HALF_SIZE_SCALARS, the same multiples of [2^128]B follow. */
-extern const em4_affine_entry em4_odd_multiples[];
+extern const em4_affine_entry em4_odd_multiples[] __attribute__((aligned(16)));
 
 /* The indexed comb (1, 8, 32) for B, and its offset. A prepared key holds that comb for A. */
 extern const em4_affine_entry em4_prepared_base_table[];

@@ -89,23 +89,25 @@ def test_the_other_variants_of_the_field_are_proved(build, patterns):
 # Two words of the reduction, without UMAAL. The lowest word can carry twice, and the two carries
 # together can overflow the low word of 38 t9, which is even. That needs one value of t9 in 2^31.
 # The fault passes that carry on to t2, and no further, so t2 must be all ones as well.
-TWO_UMAALS = "    umaal   r0, r10, r3, r8\n    umaal   r1, r10, r5, r8\n"
+TWO_UMAALS = "    umaal   r0, r3, r5, r9\n    umaal   r1, r3, r10, r9\n"
 LONGHAND = """\
-    umull   r3, r6, r3, r8
-    adds    r0, r0, r10
-    mov     r10, #0
-    adc     r10, r10, #0
+    str     r6, [sp]
+    umull   r5, r6, r5, r9
     adds    r0, r0, r3
-    umull   r5, r3, r5, r8
+    mov     r3, #0
+    adc     r3, r3, #0
+    adds    r0, r0, r5
+    umull   r10, r5, r10, r9
     {}
-    mov     r10, #1
-    umaal   r1, r6, r5, r10
-    add     r10, r6, r3
+    mov     r3, #1
+    umaal   r1, r6, r10, r3
+    add     r3, r6, r5
+    ldr     r6, [sp]
 """
 
 
 def test_a_rare_carry_is_refused_with_a_counterexample_that_replays(planted, tmp_path, capsys):
-    faulty = LONGHAND.format("adcs r5, r5, r10; adc r2, r2, #0")
+    faulty = LONGHAND.format("adcs r10, r10, r3; adc r2, r2, #0")
     source, _ = planted(KERNELS + "product.inc", TWO_UMAALS, faulty)
     options = "--source", source, "--output", tmp_path / "cases", "--routines", "em4_fe_mul"
     status, output = run(capsys, *options)
@@ -120,13 +122,13 @@ def test_a_rare_carry_is_refused_with_a_counterexample_that_replays(planted, tmp
 
 
 def test_the_same_code_with_its_carry_is_proved(planted):
-    mended = LONGHAND.format("adcs r5, r5, r10; adc r3, r3, #0")
+    mended = LONGHAND.format("adcs r10, r10, r3; adc r5, r5, #0")
     source, _ = planted(KERNELS + "product.inc", TWO_UMAALS, mended)
     assert not report_of(Build(source=source), "em4_fe_mul", "em4_fe_square").failures
 
 
 def test_a_formula_is_not_proved_without_its_routines(planted, tmp_path, capsys):
-    old = "umaal   r3, r4, r0"
+    old = "umaal   r3, r4, r1"
     source, line = planted(KERNELS + "multiply.S", old, f"adds r3, r4; movs r4, #0; {old}")
     options = "--source", source, "--output", tmp_path, "--routines", "em4_odd_*", "--json"
     status, output = run(capsys, *options)

@@ -12,8 +12,8 @@
  *     low + c (2^(32 count) - 1 - high),
  *
  * which is too large by the constant c (2^(32 count) - 1). A reduction folds three times, and the
- * first adds em4_fold_correction, which cancels the constants of all three. x has count + 7 words,
- * and the result has max(8, count) + 4. */
+ * first adds em4_fold_correction, which cancels the constants of all three, and leaves the last
+ * result too large by 2^252. x has count + 7 words, and the result has max(8, count) + 4. */
 static inline void fold(uint32_t x[16], size_t count) {
     uint32_t complement[9];
     EM4_UNROLL
@@ -29,15 +29,15 @@ static inline void fold(uint32_t x[16], size_t count) {
     em4_words_muladd(x, complement, count == 9 ? 9 : 8, em4_order);
 }
 
-void em4_scalar_reduce(uint32_t out[8], uint32_t wide[16]) {
+EM4_OWN_FRAME void em4_scalar_reduce(uint32_t out[8], uint32_t wide[16]) {
     EM4_REQUIRE(em4_are_same_or_apart(out, 32, wide, 64));
     fold(wide, 9);
     EM4_ENSURE(em4_has_bits(wide, 13, 413));
     fold(wide, 6);
     EM4_ENSURE(em4_has_bits(wide, 12, 317));
-    fold(wide, 3); /* below 2^252 + 2^221, which is less than 2l */
-    uint32_t negative = em4_words_sub(wide, wide, em4_order);
-    em4_words_add(out, wide, em4_order, negative);
+    fold(wide, 3);      /* below 2^252 + 2^221 */
+    wide[7] -= 1u << 28; /* from -2^252 to 2^221, so adding l if it is negative finishes the job */
+    em4_words_add(out, wide, em4_order, -(wide[7] >> 31));
     EM4_ENSURE(em4_is_below_order(out));
 }
 

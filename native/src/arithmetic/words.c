@@ -33,15 +33,29 @@ void em4_words_load(uint32_t *words, const uint8_t *bytes, size_t count) {
 }
 
 void em4_words_store(uint8_t *bytes, const uint32_t *words, size_t count) {
-    EM4_ROLLED
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    em4_bytes_copy(bytes, (const uint8_t *)words, 4 * count);
+#else
     for (size_t i = 0; i < count; i++) {
         store_word(bytes + 4 * i, words[i]);
     }
+#endif
 }
 
 uint32_t em4_words_add(uint32_t out[8], const uint32_t a[8], const uint32_t b[8], uint32_t mask) {
     EM4_REQUIRE(em4_is_mask(mask));
     EM4_REQUIRE(em4_are_same_or_apart(out, 32, a, 32) && em4_are_same_or_apart(out, 32, b, 32));
+#if EM4_KERNEL_SET == EM4_ARMV7EM
+    /* A word takes one instruction, which compilers do not find, in place of five. */
+    uint32_t carry = 0;
+    EM4_UNROLL
+    for (int i = 0; i < 8; i++) {
+        uint32_t sum = a[i];
+        __asm__("umaal %0, %1, %2, %3" : "+&r"(sum), "+&r"(carry) : "r"(b[i]), "r"(mask & 1));
+        out[i] = sum;
+    }
+    return carry;
+#else
     uint64_t sum = 0;
     mask = em4_opaque(mask);
     EM4_UNROLL
@@ -50,6 +64,7 @@ uint32_t em4_words_add(uint32_t out[8], const uint32_t a[8], const uint32_t b[8]
         out[i] = (uint32_t)sum;
     }
     return (uint32_t)(sum >> 32);
+#endif
 }
 
 /* It adds the complement and 1. A compiler can make a branch of a subtraction's borrow. */
@@ -82,6 +97,7 @@ static inline uint32_t is_zero(uint32_t word) {
 
 uint32_t em4_words_are_zero(const uint32_t a[8]) {
     uint32_t any = 0;
+    EM4_UNROLL
     for (int i = 0; i < 8; i++) {
         any |= a[i];
     }
@@ -100,12 +116,17 @@ void em4_words_product(uint32_t out[16], const uint32_t a[8], const uint32_t b[8
     em4_words_muladd(out + 4, a, 8, b + 4);
 }
 
+/* Or the compiler would work out where a loop ends, and save registers to do so. */
+static inline size_t opaque_length(size_t length) {
+    __asm__("" : "+r"(length));
+    return length;
+}
+
 void em4_bytes_copy(uint8_t *to, const uint8_t *from, size_t length) {
     EM4_REQUIRE(em4_are_same_or_apart(to, length, from, length));
-    const uint8_t *end = from + length;
 #if !ED25519M4_COMPACT
     EM4_ROLLED
-    for (const uint8_t *whole = end - length % 16; from != whole; from += 16, to += 16) {
+    for (; length >= 16; length = opaque_length(length - 16), from += 16, to += 16) {
         uint32_t words[4];
         EM4_UNROLL
         for (int i = 0; i < 4; i++) {
@@ -118,18 +139,17 @@ void em4_bytes_copy(uint8_t *to, const uint8_t *from, size_t length) {
     }
 #endif
     EM4_ROLLED
-    while (from != end) {
+    for (const uint8_t *end = from + length; from != end;) {
         *to++ = (uint8_t)em4_opaque(*from++);
     }
 }
 
 void em4_bytes_clear(void *bytes, size_t length) {
     uint8_t *next = bytes;
-    uint8_t *end = next + length;
     uint32_t zero = em4_opaque(0);
 #if !ED25519M4_COMPACT
     EM4_ROLLED
-    for (const uint8_t *whole = end - length % 16; next != whole; next += 16) {
+    for (; length >= 16; length = opaque_length(length - 16), next += 16) {
         EM4_UNROLL
         for (int i = 0; i < 4; i++) {
             store_word(next + 4 * i, zero);
@@ -137,7 +157,7 @@ void em4_bytes_clear(void *bytes, size_t length) {
     }
 #endif
     EM4_ROLLED
-    while (next != end) {
+    for (const uint8_t *end = next + length; next != end;) {
         *(volatile uint8_t *)next++ = (uint8_t)zero;
     }
     /* As far as the compiler knows this reads the bytes, so the stores stay. */

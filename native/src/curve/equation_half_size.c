@@ -56,12 +56,28 @@ EM4_OWN_FRAME static uint16_t *plan_half_size(uint16_t *end, const uint8_t respo
                                  subtract_key | SECOND_TABLE(ED25519M4_KEY_WIDTH));
     list = em4_naf_merge_vartime(list, scalars.rho, 253, ED25519M4_KEY_WIDTH,
                                  negative ? EM4_STEP_KEY_CACHED : subtract_key);
-    uint16_t *first = em4_naf_steps_vartime(end, list);
-    /* holds() needs the walk to double at least once. It does unless every digit is at position 0,
-     * which makes at most five steps: one for each scalar, and the last. So in a walk that short,
-     * the first step gets one doubling. That comes before any addition, and so changes no sum. */
-    *first |= end - first <= 5;
-    return first;
+    return em4_naf_steps_vartime(end, list);
+}
+
+/* Takes the first step, which adds an entry to the identity, and so needs no addition: the entry is
+ * the point. Nor is any entry the identity, so a glitch that skips the walk passes no signature. */
+static void take_first_step(em4_point *point, uint32_t step, const em4_cached_entry *multiples) {
+    EM4_REQUIRE(step & EM4_STEP_SOURCE && !(step & EM4_STEP_DOUBLINGS));
+    const uint32_t index = step >> EM4_STEP_INDEX_SHIFT;
+    const em4_fe *sum, *difference;
+    if ((step & EM4_STEP_SOURCE) == EM4_STEP_BASE) {
+        sum = &em4_odd_multiples[index].sum;
+        difference = &em4_odd_multiples[index].difference;
+        em4_fe_set(&point->f, 1);
+    } else {
+        sum = &multiples[index].sum;
+        difference = &multiples[index].difference;
+        em4_bytes_copy((uint8_t *)&point->f, (const uint8_t *)&multiples[index].z2, sizeof(em4_fe));
+    }
+    em4_bytes_copy((uint8_t *)&point->g, (const uint8_t *)&point->f, sizeof(em4_fe));
+    em4_fe_add(&point->h, sum, difference);
+    const uint32_t subtracts = step & EM4_STEP_SUBTRACT;
+    em4_fe_sub(&point->e, subtracts ? difference : sum, subtracts ? sum : difference);
 }
 
 /* Whether A and R are acceptable points, and the steps lead to the identity. */
@@ -75,11 +91,8 @@ EM4_OWN_FRAME static uint32_t holds(const uint8_t commitment[32], const uint8_t 
         }
         em4_odd_multiples_vartime(&multiples[i * EM4_KEY_ENTRIES], &point, &em4_curve_d);
     }
-    /* The walk starts from (0, -1), which its first doubling turns into the identity. Should a
-     * glitch skip the walk, that point is refused, and the identity would be accepted. */
-    em4_point_set_identity(&point.completed);
-    em4_fe_sub(&point.completed.h, &point.completed.e, &point.completed.f);
-    em4_point_walk_vartime(&point.completed, steps, count, em4_odd_multiples, multiples);
+    take_first_step(&point.completed, steps[0], multiples);
+    em4_point_walk_vartime(&point.completed, steps + 1, count - 1, em4_odd_multiples, multiples);
     return em4_point_is_identity(&point.completed);
 }
 

@@ -6,7 +6,7 @@
 #include "point.h"
 
 #define POSITION_SHIFT 16
-#define LOOKAHEAD 16 /* bits that one pass searches for the next digit */
+#define PLACES 16 /* at which digits are sought in one window, whose other bits they may cover */
 
 /* Digits are found from the lowest bit up. A negative digit borrows from the bits above it, which
  * leaves a carry of 1 to add there. So the next digit is at the first bit that differs from the
@@ -21,19 +21,21 @@ uint32_t *em4_naf_merge_vartime(uint32_t *list, const uint32_t *scalar, uint32_t
     EM4_REQUIRE(width >= 2 && width <= 9);
     const uint32_t most_digits = em4_quotient_vartime(bits, width) + 1; /* EM4_NAF_DIGITS */
     uint32_t *merged = list - most_digits, *out = merged;
-    uint32_t carry = 0; /* 0 or all ones */
-    for (uint32_t position = 0; position <= bits;) {
-        uint32_t window = em4_words_window(scalar, position);
-        uint32_t skipped = em4_trailing_zeros_vartime((window ^ carry) | 1 << LOOKAHEAD);
-        position += skipped;
-        if (skipped < LOOKAHEAD) {
+    uint32_t carry = 0;  /* 0 or all ones */
+    uint32_t open = ~0u; /* the places in the window that no digit has covered or passed */
+    EM4_ROLLED
+    for (uint32_t position = 0; position <= bits; position += PLACES) {
+        const uint32_t window = em4_words_window(scalar, position);
+        const uint32_t first_here = first_step | position << POSITION_SHIFT;
+        for (uint32_t differs; (differs = (uint16_t)((window ^ carry) & open));) {
             /* With the digit's bits at the top of the word, the highest is its sign. The digit
              * +-(2i + 1) uses entry i of the table. */
-            window = window >> skipped << (32 - width);
-            carry = -(window >> 31);
-            uint32_t entry = (window ^ carry) >> (33 - width);
-            uint32_t digit = first_step + (entry << EM4_STEP_INDEX_SHIFT);
-            digit = (digit ^ (carry & EM4_STEP_SUBTRACT)) | position << POSITION_SHIFT;
+            const uint32_t place = em4_trailing_zeros_vartime(differs);
+            const uint32_t top = window >> place << (32 - width);
+            carry = -(top >> 31);
+            const uint32_t entry = (top ^ carry) >> (33 - width);
+            const uint32_t digit = (first_here ^ (carry & EM4_STEP_SUBTRACT)) +
+                                   (entry << EM4_STEP_INDEX_SHIFT) + (place << POSITION_SHIFT);
             /* The position is in the upper bits, so this keeps the list in order. */
             EM4_ROLLED
             while (*list < digit) {
@@ -41,8 +43,9 @@ uint32_t *em4_naf_merge_vartime(uint32_t *list, const uint32_t *scalar, uint32_t
             }
             *out++ = digit;
             EM4_ENSURE(out <= list); /* no digit of the old list was overwritten unread */
-            position += width;
+            open = ~0u << width << place;
         }
+        open = ~(~open >> PLACES);
     }
     EM4_ROLLED
     do {
@@ -54,21 +57,19 @@ uint32_t *em4_naf_merge_vartime(uint32_t *list, const uint32_t *scalar, uint32_t
 /* Digits come lowest first, so the steps are written last first. `last` is the digit whose step is
  * written next, and that step doubles as often as the digit above it is places away. */
 uint16_t *em4_naf_steps_vartime(uint16_t *end, const uint32_t *list) {
-    for (uint32_t last = EM4_STEP_NOTHING;;) {
-        uint32_t next = *list, doublings = (next >> POSITION_SHIFT) - (last >> POSITION_SHIFT);
-        if (next == EM4_NAF_END) {
-            *--end = (uint16_t)last;
-            return end;
-        }
-        if (doublings > EM4_STEP_DOUBLINGS) {
-            doublings = EM4_STEP_DOUBLINGS;
-            next = ((last >> POSITION_SHIFT) + doublings) << POSITION_SHIFT | EM4_STEP_NOTHING;
-        } else {
-            list++;
+    uint32_t last = EM4_STEP_NOTHING;
+    EM4_ROLLED
+    for (uint32_t next; (next = *list++) != EM4_NAF_END; last = next) {
+        uint32_t doublings = (next >> POSITION_SHIFT) - (last >> POSITION_SHIFT);
+        EM4_ROLLED
+        for (; __builtin_expect(doublings > EM4_STEP_DOUBLINGS, 0); last = EM4_STEP_NOTHING) {
+            *--end = (uint16_t)(last | EM4_STEP_DOUBLINGS);
+            doublings -= EM4_STEP_DOUBLINGS;
         }
         *--end = (uint16_t)(last | doublings);
-        last = next;
     }
+    *--end = (uint16_t)last;
+    return end;
 }
 
 EM4_OWN_FRAME void em4_naf_multiply_vartime(em4_point_slot *point, const uint16_t *first,

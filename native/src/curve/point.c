@@ -27,8 +27,8 @@ void em4_point_encode(uint8_t bytes[32], em4_point_slot *point) {
     em4_fe_invert(&completed->g, &completed->f);
     em4_fe_mul(&affine->x, &completed->e, &completed->g);
     em4_fe_mul(&affine->y, &completed->h, &completed->g);
-    em4_fe_set(&affine->ones[0], 1);
-    em4_fe_set(&affine->ones[1], 1);
+    em4_bytes_clear(affine->ones, sizeof affine->ones);
+    affine->ones[0].w[0] = affine->ones[1].w[0] = 1;
     em4_affine_encode(bytes, affine);
 }
 
@@ -70,6 +70,13 @@ uint32_t em4_point_has_small_order(const em4_affine_point *point) {
     return em4_fe_is_zero(&product);
 }
 
+/* A quick test that clears nearly every point, by the top word of its canonical y. The points of
+ * small order have y = 0, 1, -1, or +-0x05fc536d...8f95e826, and negating y complements that word. */
+static inline uint32_t may_have_small_order(const em4_fe *y) {
+    const uint32_t top = y->w[7] >> 30 ? y->w[7] ^ 0x7fffffff : y->w[7];
+    return ED25519M4_COMPACT || top == 0 || top == 0x05fc536d;
+}
+
 uint32_t em4_point_decode_vartime(em4_affine_point *out, const uint8_t bytes[32]) {
     EM4_REQUIRE(em4_are_apart(out, sizeof *out, bytes, 32));
     em4_fe *x = &out->x, *y = &out->y;
@@ -104,7 +111,7 @@ uint32_t em4_point_decode_vartime(em4_affine_point *out, const uint8_t bytes[32]
         em4_fe_sub(x, u /* now 0 */, x);
     }
     out->ones[0].w[0] = out->ones[1].w[0] = 1;
-    return !em4_point_has_small_order(out);
+    return !(may_have_small_order(y) && em4_point_has_small_order(out));
 }
 
 uint32_t em4_point_is_identity(const em4_point *point) {

@@ -4,7 +4,7 @@
 
 void em4_checksum_start(em4_checksum *checksum, const uint32_t key[4]) {
     em4_polynomial *polynomial = &checksum->polynomial;
-    EM4_ROLLED
+    EM4_UNROLL
     for (int i = 0; i < 4; i++) {
         /* Opaque, or the compiler would call memset and memmove. */
         polynomial->value[i] = em4_opaque(0);

@@ -48,8 +48,8 @@ void em4_sha512_absorb_in_place(ed25519m4_sha512_state *state, size_t length) {
 
 void em4_sha512_finish(uint32_t digest[16], ed25519m4_sha512_state *state) {
     size_t filled = (size_t)state->length % BLOCK;
-    state->block[filled++] = 0x80;
     em4_bytes_clear(state->block + filled, BLOCK - filled);
+    state->block[filled++] = 0x80;
     if (filled > BLOCK - LENGTH_FIELD) {
         compress(state, state->block, 1);
         em4_bytes_clear(state->block, BLOCK);

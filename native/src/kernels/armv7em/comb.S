@@ -28,7 +28,10 @@
 BEGIN em4_comb_set_sign
     ldr     r9, [sp, #SIGN]
     eor     r9, r9, r11
-    COMPLEMENT_IF r9
+    .irp    word, r0, r1, r2, r3, r4, r5, r6, r7
+    eor     \word, \word, r9
+    .endr
+    and     r8, r9, #37
     ldr     r12, [sp, #SIGN]
     eor     r12, r12, r9
     str     r12, [sp, #SIGN]
@@ -257,7 +260,9 @@ BEGIN \name
     stm     r0!, {r1-r3}
     .endif
     CONSTANT r10, (\spacing - 1)
-    SET_DENOMINATORS
+    SET_TO_ONE
+    STORE   SLOT_F
+    STORE   SLOT_G
     .if \protected
     str     r1, [sp, #TALLY]
     .endif
@@ -276,14 +281,14 @@ BEGIN \name
     b       .L\name\()_next
     .endif
 
-    ALIGN
+    ALIGN_TO_LINE
 .L\name\()_add:
     READ_COLUMN \teeth, \spacing
     CHOOSE_ENTRY
     .if \protected
     bl      em4_comb_set_sign
     .else
-    SET_SIGN SIGN
+    SET_SIGN
     .endif
     .if .Lrandomized
     MULTIPLY_BY_MEMBER LAMBDA
@@ -293,7 +298,7 @@ BEGIN \name
     .if ED25519M4_COMPACT && !\protected
     bl      em4_edwards_add
     .else
-    MAKE_C  0, ENTRY_SUM
+    MAKE_C
     .if \protected
     FORGET_RETURN                       /* or the first C could become Z, and its entry be lost */
     .endif
@@ -301,9 +306,9 @@ BEGIN \name
     RANDOMIZE_G                         /* nothing has used g yet, and the accumulator is free */
     .endif
     .if \protected
-    MAKE_POINT affine, 0, ENTRY_SUM, TALLY_ADDITION
+    MAKE_POINT affine, 0, TALLY_ADDITION
     .else
-    MAKE_POINT affine, 0, ENTRY_SUM
+    MAKE_POINT affine
     .endif
     .endif
 

@@ -22,45 +22,44 @@
 #define DIGITS (POSITION + 8)     /* their address */
 #define SIGN (POSITION + 12)
 
-/* With TAKE_SMALL after it, negates the accumulator if `mask` is all ones, and keeps it if that is
- * 0. 2p - e is the complement of e, less 37. */
-.macro COMPLEMENT_IF mask
-    .irp    word, r0, r1, r2, r3, r4, r5, r6, r7
-    eor     \word, \word, \mask
+/* The accumulator becomes the number in r0 to r6 and r8, negated if r7 is all ones, and as it is if
+ * r7 is 0. 2p - e is the complement of e, less 37. */
+.macro NEGATE_IF_R7
+    .irp    word, r0, r1, r2, r3, r4, r5
+    eors    \word, r7
     .endr
-    and     r8, \mask, #37
+    eor     r6, r6, r7
+    eor     r8, r8, r7
+    TAKE_SMALL_IF 37
 .endm
 
 /* Makes the point stand for its negative if r11 is all ones, and for itself if r11 is 0. The
- * variable `sign` says how it stands now. Keeps r10 and r11. It is in line for an inner loop of
+ * variable SIGN says how it stands now. Keeps r10 and r11. It is in line for an inner loop of
  * fast code, and otherwise a call. */
-.macro SET_SIGN sign
+.macro SET_SIGN
 #if ED25519M4_COMPACT
     bl      em4_comb_set_sign
 #else
-    ldr     r9, [sp, #\sign]
-    str     r11, [sp, #\sign]
-    eor     r9, r9, r11
-    COMPLEMENT_IF r9
-    TAKE_SMALL
+    mov     r8, r7
+    ldr     r7, [sp, #SIGN]
+    str     r11, [sp, #SIGN]
+    eor     r7, r7, r11
+    NEGATE_IF_R7
 #endif
 .endm
 
-/* Sets f and g to 1. Leaves 1 in the accumulator. */
-.macro SET_DENOMINATORS point=0
+.macro SET_TO_ONE
     movs    r0, #1
     .irp    word, r1, r2, r3, r4, r5, r6, r7
     movs    \word, #0
     .endr
-    STORE   (SLOT_F + \point)
-    STORE   (SLOT_G + \point)
 .endm
 
 /* Makes the em4_affine_entry at r11 the point, whose f and g are 1: h is y = sum + difference, and
  * e is x = sum - difference. That saves the first addition. */
 .macro START_FROM_ENTRY point=0
     ldm     r11!, {r0-r7}
-    add     r9, sp, #SLOT_H + \point
+    add     r9, sp, #H_OF(\point)
     bl      em4_accumulator_sum_and_difference
 .endm
 

@@ -42,6 +42,14 @@ BEGIN \name
     .p2align 2
 .endm
 
+/* For a loop that is too long for a flash cache. Its waits depend on where each line of 16 bytes
+ * starts, so this keeps them the same in every link. */
+.macro ALIGN_TO_LINE
+#if !ED25519M4_COMPACT
+    .p2align 4
+#endif
+.endm
+
 /* ---- Moves. They keep r9 to lr and the flags. ---- */
 
 /* Loads consecutive words from base + offset. */
@@ -123,6 +131,28 @@ BEGIN \name
     CALL    em4_accumulator_multiply_again, \other
 .endm
 
+/* Stores what MULTIPLY_AGAIN needs of the accumulator. */
+.macro STORE_FOR_AGAIN slot
+#if ED25519M4_COMPACT
+    STORE_WORDS \slot, r0, r1, r2, r3, r4
+#else
+    STORE_WORDS \slot, r0, r1, r2, r3
+    str.w   r4, [sp, #(\slot) + 16]
+#endif
+.endm
+
+/* MULTIPLY_AGAIN, while the accumulator takes the place of a in `slot`. */
+.macro STORE_AND_MULTIPLY_AGAIN slot, other
+    LOAD_WORDS sp, \slot, r8, r9, r10, r11, r12
+    STORE   \slot
+    mov     r0, r8
+    mov     r1, r9
+    mov     r2, r10
+    mov     r3, r11
+    mov.w   r4, r12
+    CALL    em4_accumulator_multiply_again, \other
+.endm
+
 /* accumulator *= accumulator */
 .macro SQUARE
     bl      em4_accumulator_square
@@ -144,8 +174,9 @@ BEGIN \name
     CALL    em4_accumulator_subtract, \slot
 #else
     add     r11, sp, #(\slot)
-    BEGIN_SUBTRACTION
-    TAKE_SMALL
+    SUBTRACT_WORDS r8
+    sbc     r7, r7, r7
+    TAKE_SMALL_IF 38
 #endif
 .endm
 
@@ -187,10 +218,37 @@ BEGIN \name
     add     r7, r8, r7, lsr #1
 .endm
 
-/* With TAKE_SMALL after it, accumulator -= [r11]. Both are at most 2p, and so is the result. After
- * a borrow the registers hold the difference plus 2^256, and taking 38 from that leaves the
- * difference plus 2p. */
-.macro BEGIN_SUBTRACTION
+/* Slot `to` = slot `from` + factor * accumulator, for any 256-bit values and a constant factor below
+ * 2^17. The result is tight, as in ADD_MULTIPLE_AT. Keeps the accumulator. */
+.macro STORE_PLUS_MULTIPLE to, from, factor
+    CONSTANT r9, (2 * \factor)
+    ldr     lr, [sp, #\from + 28]
+    LOAD_WORDS sp, \from, r10, r11
+    mov.w   r8, lr
+    umaal   lr, r8, r7, r9              /* r8 = c; lr = 2s */
+    TIMES_19 r8, r12
+    lsr     r9, r9, #1
+    umaal   r10, r8, r0, r9
+    umaal   r11, r8, r1, r9
+    strd    r10, r11, [sp, #\to]
+    ldr     r12, [sp, #\from + 16]
+    LOAD_WORDS sp, (\from + 8), r10, r11
+    umaal   r10, r8, r2, r9
+    umaal   r11, r8, r3, r9
+    strd    r10, r11, [sp, #\to + 8]
+    umaal   r12, r8, r4, r9
+    ldrd    r10, r11, [sp, #\from + 20]
+    umaal   r10, r8, r5, r9
+    strd    r12, r10, [sp, #\to + 16]
+    umaal   r11, r8, r6, r9
+    add     r12, r8, lr, lsr #1
+    strd    r11, r12, [sp, #\to + 24]
+.endm
+
+/* accumulator -= [r11], mod 2^256, with the top word in `top` and the borrow in the flags. After a
+ * borrow the registers hold the difference plus 2^256, and taking 38 from that leaves the
+ * difference plus 2p. So for operands of at most 2p, the result is then at most 2p too. */
+.macro SUBTRACT_WORDS top
     ldm     r11!, {r8-r10, r12}
     subs    r0, r0, r8
     sbcs    r1, r1, r9
@@ -200,9 +258,18 @@ BEGIN \name
     sbcs    r4, r4, r8
     sbcs    r5, r5, r9
     sbcs    r6, r6, r10
-    sbcs    r7, r7, r11
-    sbc     r8, r8, r8
-    and     r8, r8, #38
+    sbcs    \top, r7, r11
+.endm
+
+/* accumulator = (r0 to r6, and r8) - amount if r7 is all ones, and that number itself if r7 is 0. It
+ * adds the amount's negative, whose upper words are all r7: that has a 16-bit form. */
+.macro TAKE_SMALL_IF amount
+    bic     r9, r7, #\amount - 1
+    adds    r0, r0, r9
+    .irp    word, r1, r2, r3, r4, r5, r6
+    adcs    \word, \word, r7
+    .endr
+    adc     r7, r7, r8
 .endm
 
 /* accumulator += register, or -= register. `first` is the instruction for word 0, and `rest` the

@@ -35,7 +35,9 @@ END em4_accumulator_sum_and_difference
 /* accumulator -= [r11]. Both are at most 2p, and so is the result. The second entry is TAKE_SMALL
  * as a routine. Neither uses a spill word. */
 BEGIN_OR_CONTINUE em4_accumulator_subtract
-    BEGIN_SUBTRACTION
+    SUBTRACT_WORDS r7
+    sbc     r8, r8, r8
+    and     r8, r8, #38
 LABEL em4_accumulator_take_small
     TAKE_SMALL
     bx      lr
@@ -112,14 +114,16 @@ BEGIN_OR_CONTINUE em4_fe_square
 #if ED25519M4_COMPACT
 1:  str     r11, [sp, #COUNT]
     SQUARE
-#else
-    ALIGN
-1:  str     r11, [sp, #COUNT]
-    SQUARE_PRODUCT mov.w
-    REDUCE
-#endif
     ldr     r11, [sp, #COUNT]
     subs    r11, r11, #1
+#else
+    mov     lr, r11
+    ALIGN
+1:  SPILL   lr, 11                      /* the count takes the place of a return address */
+    SQUARE_PRODUCT mov.w
+    REDUCE
+    subs    lr, lr, #1
+#endif
     bne     1b
 .Lclose:
     CLOSE_FIELD

@@ -30,9 +30,8 @@
 #define TALLY 272
 #define FRAME 288
 
-/* accumulator = [r11] if the GE flags are set, else [r9]. It reads both, and uses no spill word. */
-BEGIN_HOT em4_ladder_select
-    ldm     r9, {r0-r7}
+/* Replaces the accumulator by [r11] if the GE flags are set. It reads that either way. */
+.macro TAKE_IF_SET
     ldm     r11!, {r8-r10, r12}
     sel     r0, r8, r0
     sel     r1, r9, r1
@@ -43,6 +42,12 @@ BEGIN_HOT em4_ladder_select
     sel     r5, r9, r5
     sel     r6, r10, r6
     sel     r7, r12, r7
+.endm
+
+/* accumulator = [r11] if the GE flags are set, else [r9]. It uses no spill word. */
+BEGIN_HOT em4_ladder_select
+    ldm     r9, {r0-r7}
+    TAKE_IF_SET
     bx      lr
 END em4_ladder_select
 
@@ -51,41 +56,26 @@ END em4_ladder_select
     CALL    em4_ladder_select, \if_set
 .endm
 
-/* Sets the GE flags from the mask in r9. The tally of kernels.h follows those very flags, so that
- * no glitch can change the selection and hide that from it. */
-.macro CHOOSE
-    uadd8   r9, r9, r9
-    ldr     r8, [sp, #TALLY]
-    add     r8, r8, r8, lsl #1          /* times EM4_TALLY_FACTOR */
-    add     r9, r8, #1
-    sel     r8, r9, r8
-    str     r8, [sp, #TALLY]
+/* The routine would not stay in a flash cache from one step to the next, and a jump to code that is
+ * not cached waits longer than running on into it. */
+.macro SELECT_IN_LINE if_clear, if_set
+#if ED25519M4_COMPACT
+    SELECT  \if_clear, \if_set
+#else
+    add     r11, sp, #\if_set
+    LOAD    \if_clear
+    TAKE_IF_SET
+#endif
 .endm
 
-/* Slot `to` = slot `from` + 121666 accumulator, for any 256-bit values. The result is tight, by
- * reduction from the top as in ADD_MULTIPLE_AT. Keeps the accumulator, which is the other factor of
- * the next multiplication. */
-.macro STORE_PLUS_MULTIPLE to, from
-    CONSTANT r9, (2 * 121666)
-    ldr     lr, [sp, #\from + 28]
-    LOAD_WORDS sp, \from, r10, r11
-    mov.w   r8, lr
-    umaal   lr, r8, r7, r9              /* r8 = the bits from 255 up; lr = twice the rest */
-    TIMES_19 r8, r12
-    lsr     r9, r9, #1
-    umaal   r10, r8, r0, r9
-    umaal   r11, r8, r1, r9
-    STORE_EACH \to, r10, r11
-    LOAD_WORDS sp, (\from + 8), r10, r11, r12
-    umaal   r10, r8, r2, r9
-    umaal   r11, r8, r3, r9
-    umaal   r12, r8, r4, r9
-    STORE_EACH (\to + 8), r10, r11, r12
-    ldrd    r10, r11, [sp, #\from + 20]
-    umaal   r10, r8, r5, r9
-    umaal   r11, r8, r6, r9
-    add     r12, r8, lr, lsr #1
-    STORE_EACH (\to + 20), r10, r11, r12
+/* The tally of kernels.h, in r0 and r1. It follows the GE flags themselves, so that no glitch can
+ * change the selection and hide that from it. */
+.macro TALLY_CHOICE
+    ldr     r0, [sp, #TALLY]
+    add     r0, r0, r0, lsl #1          /* times EM4_TALLY_FACTOR */
+    adds    r1, r0, #1
+    sel     r0, r1, r0
+    W(str)  r0, [sp, #TALLY]
 .endm
 
 /* Writes the point that the GE flags select to the output, at `offset`. From x + z and x - z it
@@ -124,7 +114,7 @@ BEGIN_HOT em4_ladder
     LOAD    SLOT_B
     ldr     r8, [sp, #POSITION]
 
-    ALIGN
+    ALIGN_TO_LINE
 .Lstep:
     /* The GE flags say whether this bit differs from the last. No field routine changes them. */
     lsr     r12, r8, #5
@@ -134,7 +124,7 @@ BEGIN_HOT em4_ladder
     sbfx    r9, r9, #0, #1
     str     r9, [sp, #LAST_BIT]
     eor     r9, r9, r10
-    CHOOSE
+    uadd8   r9, r9, r9
 
     /* The accumulator is B. The sum and the double are interleaved so that little code runs between
      * two multiplications, or between two squarings: both routines then stay in a 1 KB cache. */
@@ -142,7 +132,7 @@ BEGIN_HOT em4_ladder
     FORGET_RETURN
     bl      em4_accumulator_multiply
     STORE   SLOT_Z                      /* CB */
-    SELECT  SLOT_B, SLOT_D
+    SELECT_IN_LINE SLOT_B, SLOT_D
     SQUARE
     STORE   SLOT_B                      /* BB */
 
@@ -155,7 +145,9 @@ BEGIN_HOT em4_ladder
     bl      em4_accumulator_multiply
     STORE   SLOT_D                      /* z3 */
 
-    SELECT  SLOT_A, SLOT_C
+    /* The old points are gone by now, so no jump can leave them standing with the step counted. */
+    TALLY_CHOICE
+    SELECT_IN_LINE SLOT_A, SLOT_C
     SQUARE
     STORE   SLOT_A                      /* AA */
     SUBTRACT SLOT_B                     /* E */
@@ -170,7 +162,7 @@ BEGIN_HOT em4_ladder
      * address could then lead there with E still in the accumulator. */
     nop.w
 #else
-    STORE_PLUS_MULTIPLE SLOT_Z, SLOT_B
+    STORE_PLUS_MULTIPLE SLOT_Z, SLOT_B, 121666
 #endif
     MULTIPLY SLOT_Z
     STORE   SLOT_Z                      /* z2 */
@@ -199,7 +191,8 @@ BEGIN_HOT em4_ladder
 
     /* The last bit says whether the points stand in the other order. */
     ldr     r9, [sp, #LAST_BIT]
-    CHOOSE
+    uadd8   r9, r9, r9
+    TALLY_CHOICE
     OUTPUT  0, SLOT_A, SLOT_C
     OUTPUT  64, SLOT_C, SLOT_A
     ldr     r0, [sp, #TALLY]

@@ -45,13 +45,21 @@
 #endif
 .endm
 
-/* Words 0, 1 and 2, into registers in rising order. */
-.macro FILL_FIRST_THREE first, second, third
+.macro FILL_FROM_THIRD third, fourth
+    .ifb    \fourth
+    FILL    \third, 2
+    .else
+    FILL_PAIR \third, \fourth, 2, 3
+    .endif
+.endm
+
+/* The first three or four words, into registers in rising order. */
+.macro FILL_FIRST first, second, rest:vararg
 #if ED25519M4_FPU_REGISTERS
     FILL_PAIR \first, \second, 0, 1
-    FILL    \third, 2
+    FILL_FROM_THIRD \rest
 #else
-    ldm     sp, {\first, \second, \third}
+    ldm     sp, {\first, \second, \rest}
 #endif
 .endm
 

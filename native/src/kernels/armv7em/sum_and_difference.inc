@@ -23,52 +23,45 @@
  * T = 4 - p and D = p - 1.
  */
 
-/* Chooses c and k, with Q at base + offset. Sets r12 to 1, and leaves
+/* Chooses c and k, from q in lr. Sets r12 to 1, and leaves
  *
  *     r8 = 19c and r10 = 19k   the first carries of S and T
- *     r7 = 2s                  for the top word of S, which is s + its carry
- *     lr = q + k 2^30          for that of T, which is 2q - k 2^31 = 2 lr mod 2^32, + its carry */
-.macro PLAN_TOP_WORDS base, offset
-    ldr     lr, [\base, #(\offset) + 28]    /* q */
+ *     `twice` = 2s             for the top word of S, which is s + its carry
+ *     lr = q + k 2^30          for that of T, which is 2q - k 2^31 = 2 lr mod 2^32, + its carry
+ *
+ * One of `twice` and `c` is r7, and the other is `copy`. */
+.macro PLAN_TOP_WORDS twice, c, copy
     mov     r12, #2
-    mov.w   r8, r7
-    umaal   r7, r8, lr, r12                 /* r8 = c; r7 = 2s */
+    mov.w   \copy, r7
+    umaal   \twice, \c, lr, r12
     mvn     r10, lr, lsr #1
-    add     r10, r10, r7, lsr #3            /* w */
+    add     r10, r10, \twice, lsr #3        /* w */
     mvn     r10, r10, asr #29               /* k - 1 */
     mov     r12, #19
-    mul     r8, r8, r12
+    mul     r8, \c, r12
     mla     r10, r10, r12, r12
     add     lr, lr, r10, lsl #30            /* only bit 0 of k counts, and 19k has the same */
     mov     r12, #1
 .endm
 
 /* One word of all three, from that word of Q. r8 carries for S, r10 for T, and the flags for D. */
-.macro ONE_WORD index, word, to, sum, subtract=sbcs.w
+.macro ONE_WORD index, word, to, sum, subtract
     umaal   r\index, r8, \word, r12
     umaal   \word, r10, \word, r12
-    str.w   r\index, [\to, #(\sum) + 4 * \index]
+    str     r\index, [\to, #(\sum) + 4 * \index]
     \subtract r\index, r\index, \word
 .endm
 
-/* Words 0 to 6, with Q at from + offset and S at to + sum. Loads into `even` and `odd`. */
-.macro LOW_WORDS even, odd, from, offset, to, sum, first_subtract=subs.w
-    ldrd    \even, \odd, [\from, #(\offset)]
-    ONE_WORD 0, \even, \to, \sum, \first_subtract
-    ONE_WORD 1, \odd, \to, \sum
-    ldrd    \even, \odd, [\from, #(\offset) + 8]
-    ONE_WORD 2, \even, \to, \sum
-    ONE_WORD 3, \odd, \to, \sum
-    ldrd    \even, \odd, [\from, #(\offset) + 16]
-    ONE_WORD 4, \even, \to, \sum
-    ONE_WORD 5, \odd, \to, \sum
-    ldr     \even, [\from, #(\offset) + 24]
-    ONE_WORD 6, \even, \to, \sum
+/* Two words, with Q at from + offset and S at to + sum. Loads into r7 and `spare`. */
+.macro TWO_WORDS first, second, spare, from, offset, to, sum, subtract=sbcs
+    ldrd    r7, \spare, [\from, #(\offset) + 4 * \first]
+    ONE_WORD \first, r7, \to, \sum, \subtract
+    ONE_WORD \second, \spare, \to, \sum, sbcs
 .endm
 
-/* Word 7, from the carries and from what PLAN_TOP_WORDS left in r7 and lr. */
-.macro FINISH_TOP_WORDS half_of_t, to, sum
-    add     r7, r8, r7, lsr #1
+/* Word 7, from the carries and from what PLAN_TOP_WORDS left. */
+.macro FINISH_TOP_WORDS twice, half_of_t, to, sum
+    add     r7, r8, \twice, lsr #1
     str.w   r7, [\to, #(\sum) + 28]
     sbc     r7, r7, r10
     sub     r7, r7, \half_of_t, lsl #1
@@ -78,27 +71,61 @@
  * and gives tight ones. The sum must not overlap the operand. Uses spill words 0 to 2. */
 .macro SUM_AND_DIFFERENCE_ROUTINE
     SPILL_LINK 2
-    PLAN_TOP_WORDS r11, 0
+    ldr     lr, [r11, #28]
+    PLAN_TOP_WORDS r7, r8, r8
     SPILL_PAIR r7, lr, 0, 1
 #if ED25519M4_FPU_REGISTERS
-    LOW_WORDS r7, lr, r11, 0, r9, 0
+    TWO_WORDS 0, 1, lr, r11, 0, r9, 0, subs.w
 #else
-    LOW_WORDS r7, lr, r11, 0, r9, 0, subs.n /* it pairs with the 16-bit spill of r7 */
+    TWO_WORDS 0, 1, lr, r11, 0, r9, 0, subs.n /* it pairs with the 16-bit spill of r7 */
 #endif
-    FILL_FIRST_THREE r7, r12, lr
-    FINISH_TOP_WORDS r12, r9, 0
+    TWO_WORDS 2, 3, lr, r11, 0, r9, 0, sbcs.w
+    TWO_WORDS 4, 5, lr, r11, 0, r9, 0, sbcs.w
+    ldr     r7, [r11, #24]
+    ONE_WORD 6, r7, r9, 0, sbcs.w
+    FILL_FIRST r7, r12, lr
+    FINISH_TOP_WORDS r7, r12, r9, 0
     bx      lr
 .endm
 
 /* SUM_AND_DIFFERENCE, but in line in fast code. It then needs no addresses and no spill word, and
- * takes 53 cycles in place of 70. From flash with wait states its 192 bytes lose that again, unless
- * the routine would have had to be fetched too. */
+ * takes 52 cycles in place of 70.
+ *
+ * It is too long to stay in a flash cache, and the flash of an STM32F407 gives 16 bytes in 6 cycles.
+ * So it has a 16-bit instruction wherever it can, and never three 32-bit ones in a row that take
+ * one cycle and are not word-aligned. */
 .macro SUM_AND_DIFFERENCE_IN_LINE slot, sum
 #if ED25519M4_COMPACT
     SUM_AND_DIFFERENCE \slot, \sum
 #else
-    PLAN_TOP_WORDS sp, \slot
-    LOW_WORDS r9, r11, sp, \slot, sp, \sum
-    FINISH_TOP_WORDS lr, sp, \sum
+    ldr     lr, [sp, #(\slot) + 28]
+    ldr     r11, [sp, #(\slot)]
+    PLAN_TOP_WORDS r9, r7, r9
+    ONE_WORD 0, r11, sp, \sum, subs
+    TWO_WORDS 1, 2, r11, sp, \slot, sp, \sum
+    TWO_WORDS 3, 4, r11, sp, \slot, sp, \sum
+    TWO_WORDS 5, 6, r11, sp, \slot, sp, \sum
+    FINISH_TOP_WORDS r9, lr, sp, \sum
+#endif
+.endm
+
+/* The same, with the sum at the address in a variable. That leaves only r7 for the loads. */
+.macro SUM_AND_DIFFERENCE_THROUGH slot, variable
+#if ED25519M4_COMPACT
+    ldr     r9, [sp, #\variable]
+    CALL    em4_accumulator_sum_and_difference, \slot
+#else
+    ldr     lr, [sp, #\slot + 28]
+    ldr     r11, [sp, #\variable]
+    PLAN_TOP_WORDS r9, r7, r9
+    ldr.w   r7, [sp, #\slot]
+    ONE_WORD 0, r7, r11, 0, subs
+    .irp    index, 1, 2, 3, 4, 5
+    ldr     r7, [sp, #\slot + 4 * \index]
+    ONE_WORD \index, r7, r11, 0, sbcs
+    .endr
+    ldr     r7, [sp, #\slot + 24]
+    ONE_WORD 6, r7, r11, 0, sbcs.w
+    FINISH_TOP_WORDS r9, lr, r11, 0
 #endif
 .endm

@@ -56,7 +56,7 @@ BEGIN em4_point_walk_vartime
     ldr     r0, [sp, #POINT]
     ldm     r0, {r0-r7}
 
-    ALIGN
+    ALIGN_TO_LINE
 .Lwalk_step:
     ldrh    r8, [r10], #2
     str     r10, [sp, #NEXT_STEP]
