@@ -76,9 +76,15 @@ class Profile:
         "Otherwise every entry of a block is read.",
         shapes_tables=True,
     )
+    ram_table: bool = option(
+        False,
+        "Keep the combs in RAM, which a Cortex-M4 does not cache",
+        "Indexed lookup is then safe behind a flash's data cache.",
+        shapes_tables=True,
+    )
     no_data_cache: bool = option(
         False,
-        "State that the chip has no data cache, as indexed lookup requires",
+        "State that no data cache lies before the combs, as indexed lookup requires",
         CHIPS_WITHOUT_DATA_CACHE,
         off_flag="--data-cache",
         kconfig_depends="!DCACHE",
@@ -150,13 +156,25 @@ class Profile:
             for macro, number in OPTIONS[name].macros(getattr(self, name)).items()
         }
 
+    @property
+    def indexes_flash(self) -> bool:
+        """Whether secrets choose addresses in flash, so that its data cache must be off."""
+        return self.indexed_lookup and not self.ram_table
+
+    def with_options(self, **values: Any) -> "Profile":
+        """A statement about a data cache is about one memory, so moving the combs withdraws it."""
+        if values.get("ram_table", self.ram_table) != self.ram_table:
+            values.setdefault("no_data_cache", False)
+        return replace(self, **values)
+
     def with_macros(self, macros: Mapping[str, int]) -> "Profile":
         """This profile, with the options that some of its macros are changed to give."""
         values: dict[str, Any] = {}
         for name, declared in OPTIONS.items():
-            numbers = [macros.get(macro, own) for macro, own in self.macros(name).items()]
-            values[name] = numbers if declared.is_comb else numbers[0]
-        return replace(self, **values)
+            if macros.keys() & self.macros(name):
+                numbers = [macros.get(macro, own) for macro, own in self.macros(name).items()]
+                values[name] = numbers if declared.is_comb else numbers[0]
+        return self.with_options(**values)
 
     def differences(self, other: "Profile") -> list[str]:
         """The names of the options that have another value there."""
@@ -167,10 +185,17 @@ class Profile:
         return " ".join(OPTIONS[name].words(getattr(self, name)) for name in options)
 
     @property
+    def changes(self) -> str:
+        """The flags that make this of the profile from which it started."""
+        start = PROFILES.get(self.name, self)
+        changed = self.differences(start.with_options(ram_table=self.ram_table))
+        changed += ["ram_table"] * (self.ram_table != start.ram_table)
+        return self.words(*changed) if changed else ""
+
+    @property
     def title(self) -> str:
         """For reports: `small`, or `small with --ladder` once an option is changed."""
-        changed = self.differences(PROFILES.get(self.name, self))
-        return f"{self.name} with {self.words(*changed)}" if changed else self.name
+        return f"{self.name} with {self.changes}" if self.changes else self.name
 
     @property
     def weakened(self) -> list[str]:

@@ -36,15 +36,16 @@ class Recipe:
     flags: tuple[str, ...] = ()
     is_amalgamated: bool = False
     link_order: int = 0
+    has_ram_table: bool = False
 
     def __str__(self) -> str:
         words = [self.compiler, f"-O{self.level}", *self.flags, self.cpu, self.profile]
-        words += ["amalgamated"] * self.is_amalgamated
+        words += ["--ram-table"] * self.has_ram_table + ["amalgamated"] * self.is_amalgamated
         return f"{' '.join(words)}, link order {self.link_order}"
 
     def link(self, folder: Path, calls: Sequence[str] = tuple(CALLS)) -> Path:
         """An image with those calls, in an empty folder."""
-        profile, source = PROFILES[self.profile], None
+        profile, source = PROFILES[self.profile].with_options(ram_table=self.has_ram_table), None
         if self.is_amalgamated:
             export(source := folder / "library", profile, amalgamated=True)
         build = Build(profile, source, self.compiler, self.level, self.cpu, flags=self.flags)
@@ -71,6 +72,7 @@ def draw(seed: int, number: int, compilers: Sequence[str]) -> Recipe:
         tuple(filter(None, flags)),
         dealt("amalgamated", (False, False, True)),
         Random(f"{seed} order {number}").randrange(1, 10**6),
+        dealt("ram table", (False, False, False, True)),
     )
 
 

@@ -17,6 +17,7 @@ from ed25519m4.build.cpus import CPUS
 from ed25519m4.errors import ContractError, EmulationError, Error
 from ed25519m4.image import Image, Region
 from ed25519m4.image.decoder import encoding_at
+from ed25519m4.image.description import description_of
 
 # The workbench's own memory lies where no chip that we know of has any, so that an image may be
 # linked for any address. Unmapped memory lies around each region, so that an overrun is a crash.
@@ -25,6 +26,7 @@ RETURN = 0x3C00_0000
 STACK, STACK_SIZE = 0x3D00_0000, 1 << 16
 ARENA = 0x3E00_0000
 UNSTEADY = 0x3F80_0000  # free for memory whose reads are under a check's control
+CCR = 0xE000_ED14  # the core's Configuration and Control Register
 ENTRY_SP = STACK + STACK_SIZE - 64  # arguments after the fourth lie above it
 
 _PAGE = 0x400
@@ -51,7 +53,11 @@ def memory_of(image: Image) -> list[Region]:
     for region in image.regions:
         if region.start < RESERVED.stop and region.stop > RESERVED.start:
             raise Error(f"{image.path} uses {region.start:#x}, where the workbench keeps its stack")
-    return with_boot_rom(image, RETURN + _PAGE)
+    # A library with its combs in RAM asks the core whether a data cache is on.
+    controls = [Region(CCR, 4, bytes(4), False, False, False)] * description_of(
+        image
+    ).profile.ram_table
+    return [*with_boot_rom(image, RETURN + _PAGE), *controls]
 
 
 def map_regions(engine: unicorn.Uc, regions: Sequence[Region], may_write: bool = True) -> None:

@@ -23,7 +23,7 @@ class QemuUserBackend(RemoteBackend):
 
     def __init__(self, build: Build) -> None:
         require_program(self.program, "qemu-user")
-        firmware = Firmware.of(build, (*HARNESS, "linux.c"))
+        firmware = Firmware.of(build.without_cortex_m(), (*HARNESS, "linux.c"))
         functions = ["harness_start", *declarations(build.source).functions]
         if not CPUS[build.cpu].unicorn:
             raise Error(

@@ -30,9 +30,10 @@ def starting_profiles(given: Change) -> list[Profile]:
     """The profiles to search around, with the options that the user has given."""
     # `paper` is `cacheless` with other values of the options that the search varies.
     names = ["default", "small"]
-    if given.get("indexed_lookup", True) and given.get("no_data_cache", True):
+    is_safe = given.get("no_data_cache", True) or given.get("ram_table")
+    if given.get("indexed_lookup", True) and is_safe:
         names.append("cacheless")
-    return [replace(PROFILES[name], **given) for name in names]
+    return [PROFILES[name].with_options(**given) for name in names]
 
 
 def _choices(start: Profile, budget: float) -> list[list[Change]]:

@@ -14,7 +14,7 @@ from ed25519m4.build.firmware import Firmware
 from ed25519m4.errors import Error
 from ed25519m4.meter.chips import Chip
 from ed25519m4.outputs import PLOT_METADATA
-from ed25519m4.profiles import COMB_DIGITS, PROFILES, Comb, Profile, comb_bytes
+from ed25519m4.profiles import COMB_DIGITS, Comb, Profile, comb_bytes
 
 _BLOCKS = (1, 2, 3, 4, 6, 8, 16, 32)
 _LARGEST_TABLE = 100_000
@@ -38,8 +38,7 @@ class Point:
     @property
     def flags(self) -> str:
         """The command line's words for this build."""
-        changed = self.profile.differences(PROFILES.get(self.profile.name, self.profile))
-        return f"--profile {self.profile.name} {self.profile.words(*changed)}".rstrip()
+        return f"--profile {self.profile.name} {self.profile.changes}".rstrip()
 
 
 def _numbers(comb: Comb) -> str:
@@ -74,7 +73,7 @@ def measure_point(build: Build, profile: Profile, seed: int, chip: Chip | None) 
 def fastest(points: Sequence[Point], flash_budget: int | None) -> list[Point]:
     """The fastest build within the budget.
 
-    One with indexed lookup is safe only with the data cache off, so it comes after the fastest that
+    One that indexes flash is safe only with the data cache off, so it comes after the fastest that
     is safe with it on.
     """
     fitting = [point for point in points if flash_budget is None or point.flash <= flash_budget]
@@ -86,8 +85,8 @@ def fastest(points: Sequence[Point], flash_budget: int | None) -> list[Point]:
             f"{least.flash:,}{advice}"
         )
     best, *others = sorted(fitting, key=lambda point: (point.total, point.flash))
-    scanned = [point for point in others if not point.profile.indexed_lookup]
-    return [*scanned[:1], best] if best.profile.indexed_lookup else [best]
+    scanned = [point for point in others if not point.profile.indexes_flash]
+    return [*scanned[:1], best] if best.profile.indexes_flash else [best]
 
 
 def frontier(points: Iterable[Point]) -> list[Point]:
@@ -109,8 +108,11 @@ def png(points: Sequence[Point], flash_budget: int | None, title: str) -> bytes:
     figure = Figure(figsize=(8, 5), layout="constrained")
     axes = figure.subplots()
     axes.plot(*places(points), "o", color="lightgray")
-    for indexed, label in (False, "scanned lookup"), (True, "indexed: the data cache must be off"):
-        if best := frontier(x for x in points if x.profile.indexed_lookup == indexed):
+    for indexed, label in (
+        (False, "safe behind a data cache"),
+        (True, "indexed: the data cache must be off"),
+    ):
+        if best := frontier(x for x in points if x.profile.indexes_flash == indexed):
             axes.plot(*places(best), "o-", drawstyle="steps-post", label=label)
         for point in best:
             name, place = _numbers(point.profile.comb), (point.flash / 1024, point.total)

@@ -104,13 +104,13 @@ def sweep_table(points: Sequence[Point]) -> str:
     rows = [["Build", "Data cache", *calls, "One of each", "Flash"]]
     for point in points:
         figures = (f"{x:,}" for x in (*point.cycles.values(), point.total, point.flash))
-        rows.append([point.flags, "must be off" * point.profile.indexed_lookup, *figures])
+        rows.append([point.flags, "must be off" * point.profile.indexes_flash, *figures])
     return table(rows, "<<" + ">" * (len(calls) + 2))
 
 
 def needs(profile: Profile) -> str:
     """The conditions on which a build may be recommended, as a clause."""
-    provisos = ["the data cache is off"] * profile.indexed_lookup
+    provisos = ["the data cache is off"] * profile.indexes_flash
     provisos += ["task switches save FPU registers"] * profile.fpu_registers
     return f", only if {' and '.join(provisos)}" if provisos else ""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ed25519m4.bench.operations import OPERATIONS
 from ed25519m4.build import DEFAULT_CPU
 from ed25519m4.meter.chips import Chip
-from ed25519m4.profiles import PROFILES, Profile
+from ed25519m4.profiles import Profile
 
 KB = 1024
 
@@ -155,26 +155,24 @@ _TARGETS_BY_CPU = {
 _CYCLES_BY_CHIP = {
     "STM32F407": {
         "default": {
-            "keygen": 160_000,
-            "sign": 185_000,
-            "verify": 370_000,
-            "x25519": 465_000,
-            "x25519_public": 150_000,
-            "sha512": 69,
+            "keygen": 146_000,
+            "sign": 168_000,
+            "verify": 350_000,
+            "x25519": 410_000,
+            "x25519_public": 135_000,
+            "sha512": 65,
         },
-        "cacheless": {"keygen": 96_000, "sign": 120_000, "verify": 378_000, "x25519": 460_000},
+        "cacheless": {"keygen": 91_000, "sign": 118_000, "verify": 358_000, "x25519": 410_000},
+        "cacheless with --ram-table": {"keygen": 87_000, "sign": 112_000},
     }
 }
 
 
 def targets_for(profile: Profile, cpu: str = DEFAULT_CPU, chip: Chip | None = None) -> Targets:
-    """A profile with an overridden option has none."""
-    none = Targets({}, {}, {})
-    if profile != PROFILES.get(profile.name):
-        return none
-    targets = _TARGETS_BY_CPU.get(cpu, {}).get(profile.name, none)
+    """They go by the profile's title, so most changes of an option leave none."""
+    targets = _TARGETS_BY_CPU.get(cpu, {}).get(profile.title, Targets({}, {}, {}))
     if chip:
-        return replace(targets, cycles=_CYCLES_BY_CHIP.get(chip.name, {}).get(profile.name, {}))
+        return replace(targets, cycles=_CYCLES_BY_CHIP.get(chip.name, {}).get(profile.title, {}))
     return targets
 
 

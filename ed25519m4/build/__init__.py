@@ -79,6 +79,12 @@ class Build:
         """Whether it asserts the contracts of native/src/em4_contracts.h."""
         return _CHECKED in self.defines or f"{_CHECKED}=1" in self.defines
 
+    def without_cortex_m(self) -> "Build":
+        """For the host and qemu-user, which have no core to ask whether it caches a comb in RAM."""
+        if not self.profile.ram_table:
+            return self
+        return replace(self, profile=replace(self.profile, no_data_cache=True))
+
     def checked(self) -> "Build":
         """The same build, with its contracts asserted."""
         others = (define for define in self.defines if define.partition("=")[0] != _CHECKED)

@@ -186,6 +186,7 @@ class Program:
 
 def host_program(build: Build, harness: Files, flags: Sequence[str] = ()) -> Program:
     """The library with its portable kernels, and any further files."""
+    build = build.without_cortex_m()
     files = {path: data for path, data in library_sources(build).items() if path[-2:] != ".S"}
     if "src/protocol/signing.h" in files:  # an amalgamation has no internal headers
         files |= read_files(NATIVE, ["harness/immutable.[ch]"])

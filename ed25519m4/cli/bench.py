@@ -188,7 +188,7 @@ def _sweep(build: Build, args: argparse.Namespace) -> str:
     if args.json:
         document: dict[str, Any] = {"timing": "modelled", "chip": chip and asdict(chip)}
         document |= {"combs": [*map(_entry, points)], "fastest": _entry(best[0])}
-        indexed = best[-1].profile.indexed_lookup
+        indexed = best[-1].profile.indexes_flash
         document["fastest_with_data_cache_off"] = _entry(best[-1]) if indexed else None
         return json.dumps(document, indent=2)
     within = "" if args.flash_budget is None else f" within {args.flash_budget:,} bytes"
@@ -205,7 +205,7 @@ def _entry(point: sweep.Point) -> dict[str, Any]:
     return {
         "flags": point.flags,
         "comb": point.profile.comb,
-        "data_cache_must_be_off": point.profile.indexed_lookup,
+        "data_cache_must_be_off": point.profile.indexes_flash,
         **point.cycles,
         "flash": point.flash,
     }

@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _profile(args: argparse.Namespace) -> Profile:
     start = PROFILES[args.profile] if args.profile else exported_profile(args.directory)
     given = options_from(args)
-    profile = replace(start, **given)
+    profile = start.with_options(**given)
     # An earlier statement was about the protection as it was then, and covers no other.
     protection_changed = {*profile.differences(start)} & {*profile.weakened, *start.weakened}
     if protection_changed and "unsafe_weak_protection" not in given:
@@ -44,12 +44,13 @@ def _profile(args: argparse.Namespace) -> Profile:
 
 
 def _warnings(profile: Profile) -> Iterator[str]:
-    if profile.indexed_lookup:
+    if profile.indexes_flash:
         yield f"Indexed lookup leaks the key behind a data cache. {CHIPS_WITHOUT_DATA_CACHE}"
         if not profile.no_data_cache:
             yield (
                 "ED25519M4_NO_DATA_CACHE is 0, so indexed lookup will not compile. If the chip has "
-                "no data cache, pass --no-data-cache or define the macro as 1."
+                "no data cache, pass --no-data-cache or define the macro as 1. If it has one, pass "
+                "--ram-table."
             )
     if profile.weakened:
         yield "UNSAFE: the _protected calls are weakened, and may leak the key."

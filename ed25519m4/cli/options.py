@@ -4,7 +4,6 @@ import argparse
 import re
 import shlex
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -140,7 +139,8 @@ def build_from(args: argparse.Namespace) -> Build:
     # The tables and the oracles must know of a macro that sets an option, however it is given.
     defines = (*args.defines, *(flag[2:] for flag in flags if re.match("-D.", flag)))
     flags = tuple(flag for flag in flags if not re.match("-D.", flag))
-    profile, settings = replace(start, **given), (args.compiler, args.optimization, args.cpu or "")
+    profile = start.with_options(**given)
+    settings = args.compiler, args.optimization, args.cpu or ""
     build = Build(profile, args.source, *settings, defines, flags)
     if disputed := [name for name in profile.differences(build.profile) if name in given]:
         raise Error(f"-D contradicts {profile.words(*disputed)}: give one or the other")

@@ -192,7 +192,7 @@ def _flags(
 ) -> tuple[tuple[str, ...], ...]:
     """The flags that are read, that are written, and that may be written."""
     if name == "mrs":
-        return FLAGS, (), ()
+        return FLAGS * (operands[1].lower() not in ("control", "ipsr")), (), ()
     if encoding == _COPY_OF_FPU_FLAGS:
         return (), FLAGS[:4], ()
     if name == "msr":

@@ -23,8 +23,15 @@ class Chip:
             raise Error(f"the {self.name} is a Cortex-M4, and this build is for {cpu}")
 
     def running(self, profile: Profile) -> "Chip":
-        """The chip as it must be set up for a profile: indexed lookup needs the data cache off."""
-        return replace(self, data_lines=0) if profile.indexed_lookup else self
+        """The chip as it must be set up for a profile: to index flash, the data cache is off."""
+        return replace(self, data_lines=0) if profile.indexes_flash else self
+
+    def latched(self) -> "Chip":
+        """With the last line that was read, which a flash is said to keep without its cache.
+
+        No measurement confirms that, so benchmarks do not count on it. A check for leaks must.
+        """
+        return replace(self, data_lines=self.data_lines or 1)
 
     def __str__(self) -> str:
         return f"{self.name} at {self.megahertz} MHz"

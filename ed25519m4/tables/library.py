@@ -74,6 +74,14 @@ def _sha512_constants() -> str:
     )
 
 
+def _fingerprint(table: Sequence[int]) -> int:
+    """As em4_tables.h defines it."""
+    value = 0
+    for count, word in enumerate(table[::24], 1):
+        value = (word ^ (value >> 7 | value << 25)) * (1 if count % 8 else 9) % 2**32
+    return value
+
+
 def _comb(profile: Profile, option: str) -> str:
     """The table of the profile's `comb` or `blinded_comb`, with its offset."""
     shape = comb.Shape(*getattr(profile, option))
@@ -82,9 +90,10 @@ def _comb(profile: Profile, option: str) -> str:
     return c_text.source_file(
         f"The comb {tuple(shape)} of the base point, for {lookup} lookup: {4 * len(table)} bytes.",
         _INCLUDE,
-        c_text.guard(profile.macros(option, "indexed_lookup"), _OTHER_OPTIONS),
+        c_text.guard(profile.macros(option, "indexed_lookup", "ram_table"), _OTHER_OPTIONS),
         c_text.array(f"em4_{option}_offset", words(shape.offset)),
-        c_text.array(f"em4_{option}_table", table),
+        *[c_text.array(f"em4_{option}_fingerprint", [_fingerprint(table)])] * profile.ram_table,
+        f"EM4_COMB(em4_{option}_table) = {c_text.braces(table)};",
     )
 
 

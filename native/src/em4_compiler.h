@@ -106,10 +106,13 @@ EM4_ALWAYS_INLINE void em4_wipe_registers(void) {
 /* Scalars are reduced, or points recovered, in further frames under these options. */
 #if ED25519M4_LADDER || ED25519M4_COMB_BLOCKS * ED25519M4_COMB_TEETH * ED25519M4_COMB_SPACING < 255
 #define EM4_FIXED_BASE_FRAMES 352
+#elif EM4_COMB_IN_RAM
+#define EM4_FIXED_BASE_FRAMES 64
 #else
 #define EM4_FIXED_BASE_FRAMES 0
 #endif
 
+#define EM4_FALLBACK_FRAMES EM4_FRAMES(384) /* of the ladder that stands in for a comb in RAM */
 #define EM4_CONVERSION_FRAMES EM4_FRAMES(512)
 #define EM4_STEP_FRAMES EM4_FRAMES(128)   /* of a step that handles one share */
 #define EM4_SHARES_FRAMES EM4_FRAMES(384) /* of all the steps of one conversion */

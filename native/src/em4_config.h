@@ -26,15 +26,34 @@
 #error "ed25519m4 needs an int of at least 32 bits"
 #endif
 
+/* Whether the compiler's flags or Zephyr show a core that can cache its RAM: a Cortex-M7, which has
+ * the rounding instructions that an M4 lacks, an M55 or M85, or no Cortex-M at all. */
+#if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M' || defined(CONFIG_DCACHE) ||         \
+    (defined(__ARM_ARCH_7EM__) && defined(__ARM_FEATURE_NUMERIC_MAXMIN)) ||                        \
+    defined(__ARM_FEATURE_MVE) || defined(__ARM_ARCH_8_1M_MAIN__)
+#define EM4_MAY_CACHE_RAM 1
+#else
+#define EM4_MAY_CACHE_RAM 0
+#endif
+
 #if ED25519M4_INDEXED_LOOKUP && !ED25519M4_NO_DATA_CACHE
+#if !ED25519M4_RAM_TABLE
 #error                                                                                             \
     "Indexed lookup leaks keys through a data cache, which most chips have before their flash. \
-If yours has none, set ED25519M4_NO_DATA_CACHE=1, or in Zephyr CONFIG_ED25519M4_NO_DATA_CACHE=y"
+If yours has none, set ED25519M4_NO_DATA_CACHE=1, or in Zephyr CONFIG_ED25519M4_NO_DATA_CACHE=y. \
+Or export with --ram-table"
+#elif EM4_MAY_CACHE_RAM
+#error                                                                                             \
+    "Indexed lookup leaks keys through a data cache, and this core can cache its RAM. If .data \
+lies where it does not, such as in a DTCM, set ED25519M4_NO_DATA_CACHE=1"
+#endif
 #endif
 
 #if ED25519M4_FPU_REGISTERS && defined(__arm__) && !defined(__ARM_FP)
 #error "ED25519M4_FPU_REGISTERS needs an FPU: pass -mfpu and -mfloat-abi=hard or softfp"
 #endif
+
+#define EM4_COMB_IN_RAM (ED25519M4_RAM_TABLE && !ED25519M4_LADDER)
 
 /* The protected calls need a longer comb only for a blinded scalar. */
 #if ED25519M4_BLINDING

@@ -46,12 +46,29 @@ extern const uint32_t em4_fold_correction[8];
 extern const uint64_t em4_sha512_initial[8];
 extern const uint64_t em4_sha512_rounds[80];
 
+/* Even with its data cache off, a flash keeps the last line that was read, of up to 32 bytes. With
+ * indexed lookup each member of an entry therefore starts a line. A comb never reads the same
+ * member of two entries running, so whether that line is read again depends on no secret. */
+#define EM4_COMB_ALIGNMENT __attribute__((aligned(ED25519M4_INDEXED_LOOKUP ? 32 : 16)))
+
+/* The section is named, or a link-time optimizer would move to flash what nothing writes. */
+#if !ED25519M4_RAM_TABLE
+#define EM4_COMB(name) EM4_COMB_ALIGNMENT const uint32_t name[]
+#elif defined(__ELF__)
+#define EM4_COMB(name) __attribute__((section(".data." #name))) uint32_t name[]
+#else
+#define EM4_COMB(name) uint32_t name[]
+#endif
+
 /* Combs for B, in the layout that ED25519M4_INDEXED_LOOKUP chooses, each with (2^(nts) - 1) mod l.
- * Their shapes are ED25519M4_COMB_* and ED25519M4_BLINDED_COMB_*. */
-extern const uint32_t em4_comb_table[] __attribute__((aligned(16)));
-extern const uint32_t em4_comb_offset[8];
-extern const uint32_t em4_blinded_comb_table[];
-extern const uint32_t em4_blinded_comb_offset[8];
+ * Their shapes are ED25519M4_COMB_* and ED25519M4_BLINDED_COMB_*.
+ *
+ * One in RAM also has a fingerprint of every 24th word. It starts at 0. For each word it is rotated
+ * right by 7 and xored with the word, and after each eighth word it is multiplied by 9. */
+extern EM4_COMB(em4_comb_table);
+extern const uint32_t em4_comb_offset[8], em4_comb_fingerprint[1];
+extern EM4_COMB(em4_blinded_comb_table);
+extern const uint32_t em4_blinded_comb_offset[8], em4_blinded_comb_fingerprint[1];
 
 /* The em4_affine_entry of B, [3]B, ..., [2^(w-1) - 1]B, for w = ED25519M4_BASE_WIDTH. With
  * ED25519M4_HALF_SIZE_SCALARS, the same multiples of [2^128]B follow. */

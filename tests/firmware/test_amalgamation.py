@@ -30,8 +30,8 @@ from ed25519m4.export.library import OPTIONS_HEADER, library_files
 from ed25519m4.profiles import PROFILES
 
 THREE = {HEADER, C_SOURCE, ASSEMBLY}
-# The order of the functions differs, and with it the gaps that align them.
-PADDING = 64
+# The order of the functions differs, and with it the gaps that align them and the tables.
+PADDING = 96
 
 
 def run(folder, options=""):

@@ -71,7 +71,10 @@ def test_a_skipped_walk_passes_no_forgery_in_plain_verification(capsys, planted)
 
     source, line = planted(file, walk, walk)
     assert line not in lines(source)
-    planted(file, "em4_fe_sub(&point.completed.h,", "em4_fe_add(&point.completed.h,")
+    planted(file, "(&point.completed, steps + 1, count - 1,", "(&point.completed, steps, count,")
+    planted(
+        file, "em4_fe_add(&point->h, sum, difference);", "em4_point_set_identity(point); return;"
+    )
     assert line in lines(source)
 
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from support import in_long_run
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
@@ -13,6 +14,8 @@ from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES
 
 CALL = "ed25519m4_x25519_public"
+PROTECTED = "ed25519m4_keygen_protected"
+ONE_BLOCK = replace(PROFILES["cacheless"], comb=(1, 4, 64), blinded_comb=(1, 4, 96))
 
 
 def leaks(backend, chip):
@@ -39,10 +42,34 @@ def test_a_leak_that_only_flash_shows(wrapped):
 @pytest.mark.parametrize("chip", CHIPS.values(), ids=CHIPS)
 def test_indexed_lookup_leaks_unless_the_data_cache_is_off(chip):
     """With one block, an entry is still in the cache when the next digit is the same."""
-    profile = replace(PROFILES["cacheless"], comb=(1, 4, 64))
-    backend = UnicornBackend(Build(profile))
+    backend = UnicornBackend(Build(ONE_BLOCK))
     assert {leak.kind for leak in leaks(backend, chip)} == {"stall", "cycles"}
-    assert leaks(backend, chip.running(profile)) == ()
+    assert leaks(backend, chip.running(ONE_BLOCK)) == ()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        *in_long_run(
+            {"compiler": "clang"},
+            *({"defines": (f"ED25519M4_{x}",)} for x in ("COMPACT", "PORTABLE")),
+        ),
+    ],
+    ids=str,
+)
+def test_a_comb_of_one_block_does_not_leak_through_the_latch(options):
+    backend = UnicornBackend(Build(ONE_BLOCK, **options))
+    for chip in CHIPS.values():
+        verdicts = check(backend, [CALL, PROTECTED], 4, chip=chip.running(ONE_BLOCK))
+        assert [x.leaks for x in verdicts] == [(), ()]
+
+
+def test_a_tally_that_reads_one_line_twice_running_does(planted):
+    source, _ = planted("src/curve/comb_tally.c", "(BLOCKS == 1)", "(0)")
+    backend, chip = UnicornBackend(Build(ONE_BLOCK, source)), CHIPS["stm32f407"].running(ONE_BLOCK)
+    (verdict,) = check(backend, [PROTECTED], 4, chip=chip)
+    assert {leak.kind for leak in verdict.leaks} == {"stall", "cycles"}
 
 
 def test_power_traces_take_no_chip(capsys):

@@ -8,7 +8,6 @@ import pytest
 from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.machine import ARENA, Machine
 from ed25519m4.checks.trace import Finding, Tracer
-from ed25519m4.errors import Error
 
 INSTRUCTIONS = Path(__file__).with_name("instructions.txt").read_text().splitlines()
 FLAG_BITS = {"N": 1 << 31, "Z": 1 << 30, "C": 1 << 29, "V": 1 << 28, "Q": 1 << 27, "GE": 15 << 16}
@@ -29,7 +28,7 @@ FINDINGS = {
     "cmp r2, r2; it ne; strne.w r2, [r0]; ldr r1, [r0]; cbz r1, 1f; nop; nop; 1:": FLOW,
     "strex r3, r2, [r0]; ldr r1, [r0]; cbz r1, 1f; nop; nop; 1:": FLOW,  # it fails, with no LDREX
     "strb r2, [r0]; ldr r1, [r0]; cbz r1, 1f; nop; nop; 1:": FLOW,  # three bytes keep their marks
-    "vmov s1, r1; vmov.32 d0[0], r2; vmov r2, s1; cbz r2, 1f; nop; nop; 1:": FLOW,
+    "vmov s1, r1; .inst.w 0xee002b10 /* vmov d0[0], r2 */; vmov r2, s1; cbz r2, 1f; nop; nop; 1:": FLOW,
     "vmov s3, r1; vpush {d1}; pop {r2, r3}; cbz r3, 1f; nop; nop; 1:": FLOW,
     "ands r1, #0; add r1, lr; bx r1": FLOW,
     "ands r1, #0; add r1, lr; push {r1}; pop {pc}": FLOW,
@@ -65,11 +64,14 @@ def test_findings(assemble, cpu, cases):
     assert found == cases
 
 
-def test_code_that_the_image_calls_data_is_not_passed(assemble):
+def test_code_among_the_constants_is_followed(assemble):
     hidden = ".pushsection .rodata; .p2align 1; 1: cbz r1, 2f; nop; 2: bx lr; .popsection"
-    machine = Machine(assemble(["ldr r2, =1f + 1; bx r2", hidden]))
-    with pytest.raises(Error, match="has data there"), Tracer(machine, True).tracing():
-        machine.call("f0")
+    machine = Machine(assemble(["ldr r1, [r0]; ldr r2, =1f + 1; bx r2", hidden]))
+    tracer = Tracer(machine, follows_marks=True)
+    with tracer.tracing():
+        tracer.marks(ARENA)[:4] = b"\1" * 4
+        machine.call("f0", [ARENA])
+    assert [*tracer.take_findings().values()] == [FLOW]
 
 
 def test_whatever_a_secret_changes_is_marked(assemble):

@@ -94,6 +94,14 @@ def test_every_target_on_the_chip_is_met(name):
     assert [call for call, most in targets.items() if recorded[call]["cycles"] > most] == []
 
 
+def test_the_targets_with_the_comb_in_ram_are_met():
+    profile = PROFILES["cacheless"].with_options(ram_table=True)
+    targets = targets_for(profile, chip=CHIPS[HEADLINE]).cycles
+    recorded = record.load()["ram_table"]["cacheless"]
+    assert targets
+    assert [call for call, most in targets.items() if recorded[call][HEADLINE] > most] == []
+
+
 def test_the_sodium_port_meets_its_target_and_beats_libsodium():
     recorded, measured = record.load(), libsodium.measure_port(samples=1)
     assert record.worse(recorded["sodium_port"], measured, OTHER_COMPILER_TOLERANCE) == [], IF_MEANT

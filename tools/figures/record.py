@@ -130,13 +130,10 @@ def readme(record):
     def measured(on_chip, plain):
         return {call: (x["cycles"], plain[call]["cycles"]) for call, x in on_chip.items()}
 
-    ours, peer = ("default", "cacheless", "small"), record["wolfcrypt"]
-    columns = {
-        f"`{name}`": measured(
-            record["chips"][HEADLINE][name], record["profiles"][name]["operations"]
-        )
-        for name in ours
-    }
+    peer, in_ram = record["wolfcrypt"], record["ram_table"]["cacheless"]
+    plain = {name: record["profiles"][name]["operations"] for name in ("default", "small")}
+    columns = {f"`{x}`": measured(record["chips"][HEADLINE][x], plain[x]) for x in plain}
+    columns["`cacheless --ram-table`"] = {x: (y[HEADLINE], y["cycles"]) for x, y in in_ram.items()}
     columns["wolfCrypt"] = measured(peer[HEADLINE], peer["operations"])
     columns["Lenngren"] = LENNGREN
     columns[OWENS] = {
@@ -148,8 +145,8 @@ def readme(record):
         pairs = (column.get(call) for column in columns.values())
         cells = (f"{chips.duration(HEADLINE, x[0])} ({x[1]:,})" if x else "" for x in pairs)
         rows.append([OPERATIONS[call].title, *cells])
-    flash = [f"{record['profiles'][name]['operations']['verify']['flash']:,}" for name in ours]
-    rows.append(["Bytes of flash to verify", *flash, *[""] * (len(columns) - len(ours))])
+    flash = [f"{each['verify']['flash']:,}" for each in (*plain.values(), in_ram)]
+    rows.append(["Bytes of flash to verify", *flash, *[""] * (len(columns) - len(flash))])
     tables = {"headline": text.table(rows, "<" + ">" * len(columns))}
     return with_tables(README, tables | {"on an M0+": cores.comparison(record, "cortex-m0plus")})
 
@@ -176,6 +173,7 @@ if __name__ == "__main__":
         chips={chip: {name: chips.measure(chip, name) for name in PROFILES} for chip in CHIPS},
         fastest={chip: chips.fastest_builds(chip) for chip in CHIPS},
         ram=ram.measure(),
+        ram_table={name: ram.measure_table(name) for name in ram.TABLE_PROFILES},
         sodium_port=libsodium.measure_port(),
         calls={name: call_costs.measure(name) for name in PROFILES},
         cores={x: {y: cores.measure(x, y) for y in cores.OUR_PROFILES} for x in cores.CORES},

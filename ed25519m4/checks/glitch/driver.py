@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from ed25519m4.backends.machine import RETURN, memory_of
+from ed25519m4.backends.machine import CCR, RETURN, memory_of
 from ed25519m4.backends.unicorn import image_of
 from ed25519m4.build import NATIVE, Build
 from ed25519m4.build.firmware import Firmware, harness_files
@@ -148,7 +148,9 @@ def program_of(build: Build, target: Target) -> tuple[Image, Program]:
     calls = (at for name in functions for at in caller.instruction_addresses(name))
     doors = {at + x.size for at in calls if (x := caller.instruction_at(at)).name in ("bl", "blx")}
     doors |= {caller.symbols[name] & ~1 for name in functions}
-    memory, it_states = (*memory_of(image), code), image.it_states | caller.it_states
+    # The injector has the core's control registers itself.
+    memory = (*(x for x in memory_of(image) if x.start != CCR), code)
+    it_states = image.it_states | caller.it_states
     return image, Program(
         *(build.cpu, memory, it_states, caller.symbols[_ENTRY], variables),
         *(target.good, uses_fpu, range(code.start, code.stop), frozenset(doors)),

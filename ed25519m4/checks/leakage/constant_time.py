@@ -119,7 +119,7 @@ class Checker:
         if count is not None:
             check_count(count)
         self._backend, self._image = backend, backend.image
-        self._count, self._seed, self._chip = count, seed, chip
+        self._count, self._seed, self._chip = count, seed, chip and chip.latched()
         self._tracer = Tracer(backend.machine, follows_marks=True)
         # The marks of each struct that a call has written, by its bytes.
         self._kept: dict[bytes, bytes] = {}

@@ -216,6 +216,8 @@ class _Translation(Steps):
             n, z, c, v = (self._holds(condition) for condition in (4, 0, 2, 6))
             greater = (self["GE"] & 0x08040201) * 0x01010101 >> 24
             self._write(registers[0], n << 31 | z << 30 | c << 29 | v << 28 | greater << 16)
+        elif name == "mrs" and text.endswith(("control", "ipsr")):
+            self._write(registers[0], self[registers[0]] & 0)  # a privileged thread
         elif name in ("msr", "mrs"):
             raise UnknownInstructionError(f"{name} {text}")
 

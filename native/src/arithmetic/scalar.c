@@ -35,7 +35,7 @@ EM4_OWN_FRAME void em4_scalar_reduce(uint32_t out[8], uint32_t wide[16]) {
     EM4_ENSURE(em4_has_bits(wide, 13, 413));
     fold(wide, 6);
     EM4_ENSURE(em4_has_bits(wide, 12, 317));
-    fold(wide, 3);      /* below 2^252 + 2^221 */
+    fold(wide, 3);       /* below 2^252 + 2^221 */
     wide[7] -= 1u << 28; /* from -2^252 to 2^221, so adding l if it is negative finishes the job */
     em4_words_add(out, wide, em4_order, -(wide[7] >> 31));
     EM4_ENSURE(em4_is_below_order(out));

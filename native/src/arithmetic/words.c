@@ -9,7 +9,8 @@ __attribute__((always_inline)) static inline uint32_t load_word(const uint8_t *b
            (uint32_t)bytes[3] << 24;
 }
 
-__attribute__((always_inline)) static inline void store_word(uint8_t *bytes, uint32_t word) {
+__attribute__((always_inline, unused)) static inline void store_word(uint8_t *bytes,
+                                                                     uint32_t word) {
 #if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
     /* For a whole word, the compiler would call memcpy or a helper from its runtime. */
     volatile uint8_t *each = bytes;
@@ -116,11 +117,13 @@ void em4_words_product(uint32_t out[16], const uint32_t a[8], const uint32_t b[8
     em4_words_muladd(out + 4, a, 8, b + 4);
 }
 
+#if !ED25519M4_COMPACT
 /* Or the compiler would work out where a loop ends, and save registers to do so. */
 static inline size_t opaque_length(size_t length) {
     __asm__("" : "+r"(length));
     return length;
 }
+#endif
 
 void em4_bytes_copy(uint8_t *to, const uint8_t *from, size_t length) {
     EM4_REQUIRE(em4_are_same_or_apart(to, length, from, length));
@@ -168,8 +171,9 @@ uint32_t em4_bytes_differ(const void *a, const void *b, size_t length) {
     EM4_REQUIRE(length % 4 == 0);
     uint32_t any = 0;
     EM4_ROLLED
-    for (size_t i = 0; i < length; i += 4) {
-        any |= load_word((const uint8_t *)a + i) ^ load_word((const uint8_t *)b + i);
+    while (length) {
+        length -= 4;
+        any |= load_word((const uint8_t *)a + length) ^ load_word((const uint8_t *)b + length);
     }
     return is_zero(any) ^ 1;
 }

@@ -13,7 +13,13 @@
  * is read whole: each group's polynomial is evaluated, and only the index's own group counts. */
 static inline uint32_t first_word(const uint32_t *block, uint32_t index) {
     if (ED25519M4_INDEXED_LOOKUP) {
-        return block[EM4_AFFINE_WORDS * index];
+        const volatile uint32_t *entry = block + EM4_AFFINE_WORDS * index;
+        if (BLOCKS == 1) { /* the last entry may be this one: see EM4_COMB_ALIGNMENT */
+            const uint32_t word = entry[0];
+            (void)entry[EM4_AFFINE_WORDS - 1];
+            return word;
+        }
+        return entry[0];
     }
     uint32_t word = 0;
     for (uint32_t first = 0; first < ENTRIES; first += GROUP) {

@@ -4,11 +4,13 @@
 #include "blinding.h"
 #include "point.h"
 
+#if !EM4_COMB_IN_RAM
 EM4_OWN_FRAME void em4_encode_base_multiple(uint8_t bytes[32], const uint32_t scalar[8]) {
     em4_point_slot point;
     em4_base_multiply(&point.completed, scalar);
     em4_point_encode(bytes, &point);
 }
+#endif
 
 /* Whether the affine point is the completed one: x = e/g and y = h/f. It overwrites `completed`. */
 static uint32_t is_same_point(const em4_affine_point *affine, em4_point *completed) {
@@ -51,12 +53,18 @@ int em4_encode_base_multiple_protected(uint8_t bytes[32], const em4_scalar_share
     if (HAS_TALLY && run->is_second) {
         return check_and_encode(bytes, scalar, entropy, evidence);
     }
-    em4_base_multiply_protected(&evidence->point.completed, scalar, entropy, evidence, 0);
+    uint32_t is_sound =
+        em4_base_multiply_protected(&evidence->point.completed, scalar, entropy, evidence, 0);
 #if !ED25519M4_DIVSTEPS
     rescale(&evidence->point.completed, entropy);
 #endif
     em4_point_encode(bytes, &evidence->point);
-    return 0;
+    if (!EM4_COMB_IN_RAM) {
+        return 0;
+    }
+    /* Two runs that both multiply would agree on the product of a damaged table. */
+    is_sound &= HAS_TALLY || em4_point_is_on_curve(&evidence->point.affine);
+    return EM4_PUBLIC(product_is_sound, is_sound) ? 0 : ED25519M4_ERROR_FAULT;
 }
 
 EM4_END_OF_SOURCE

@@ -8,9 +8,21 @@
 /* `scalar` may lie within `out`. */
 void em4_base_multiply(em4_point *out, const uint32_t scalar[8]);
 
+/* The two ways to do that. With the comb in RAM, ram_table.c chooses at each call. Otherwise the
+ * options choose, and only one of them exists. */
+#if ED25519M4_LADDER
+#define em4_base_multiply_by_ladder em4_base_multiply
+#elif !EM4_COMB_IN_RAM
+#define em4_base_multiply_by_comb em4_base_multiply
+#else
+void em4_base_multiply_by_comb(em4_point *out, const uint32_t scalar[8]);
+void em4_base_multiply_by_ladder(em4_point *out, const uint32_t scalar[8]);
+#endif
+
 /* The same, with the countermeasures that the options select. It leaves evidence of its steps. With
  * `only_checks` it takes the product from that evidence instead, and returns 0 unless the steps
- * were those that the scalar asks for. Otherwise it returns 1. */
+ * were those that the scalar asks for. It also returns 0 if it cannot use its table in RAM, and
+ * otherwise 1. */
 uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
                                      const uint8_t entropy[ED25519M4_ENTROPY_BYTES],
                                      em4_evidence *evidence, uint32_t only_checks);

@@ -27,11 +27,14 @@
 #include "../em4_tables.h"
 #include "comb_tally.h"
 #include "masks.h"
+#include "point.h"
+#include "ram_table.h"
 
 #if !ED25519M4_LADDER
 
 #define COMB_DIGITS (ED25519M4_COMB_BLOCKS * ED25519M4_COMB_TEETH * ED25519M4_COMB_SPACING)
 #define COMB_WORDS (COMB_DIGITS / 32 + 2)
+#define PROTECTED_ENTRIES (EM4_PROTECTED_BLOCKS << (EM4_PROTECTED_TEETH - 1))
 
 /* Fills COMB_WORDS words. */
 static inline void recode(uint32_t *digits, const uint32_t scalar[8]) {
@@ -50,7 +53,7 @@ static inline void recode(uint32_t *digits, const uint32_t scalar[8]) {
     }
 }
 
-EM4_OWN_FRAME void em4_base_multiply(em4_point *out, const uint32_t scalar[8]) {
+EM4_OWN_FRAME void em4_base_multiply_by_comb(em4_point *out, const uint32_t scalar[8]) {
     uint32_t digits[COMB_WORDS];
     recode(digits, scalar);
     em4_point_comb(out, em4_comb_table, digits);
@@ -75,6 +78,7 @@ static void recode_blinded(uint32_t digits[18], const em4_scalar_shares *scalar,
 }
 
 #define PROTECTED_TABLE em4_blinded_comb_table
+#define PROTECTED_FINGERPRINT em4_blinded_comb_fingerprint
 #else
 static void recode_blinded(uint32_t digits[18], const em4_scalar_shares *scalar,
                            const uint8_t *entropy) {
@@ -85,6 +89,7 @@ static void recode_blinded(uint32_t digits[18], const em4_scalar_shares *scalar,
 }
 
 #define PROTECTED_TABLE em4_comb_table
+#define PROTECTED_FINGERPRINT em4_comb_fingerprint
 #endif
 
 EM4_BY_NAME uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
@@ -92,6 +97,12 @@ EM4_BY_NAME uint32_t em4_base_multiply_protected(em4_point *out, const em4_scala
                                                  em4_evidence *evidence, uint32_t only_checks) {
     uint32_t digits[18]; /* enough for the longest comb, of 512 digits */
     uint32_t differs = 0;
+#if EM4_COMB_IN_RAM
+    if (!em4_ram_table_is_usable(PROTECTED_TABLE, PROTECTED_ENTRIES, *PROTECTED_FINGERPRINT)) {
+        em4_point_set_identity(out);
+        return 0;
+    }
+#endif
     recode_blinded(digits, scalar, entropy);
     if (EM4_COMB_FROM != EM4_PORTABLE && only_checks) {
         differs = evidence->tally ^ em4_comb_tally(PROTECTED_TABLE, digits);

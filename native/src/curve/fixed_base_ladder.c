@@ -7,7 +7,7 @@
 #include "blinding.h"
 #include "ladder_checks.h"
 
-#if ED25519M4_LADDER
+#if ED25519M4_LADDER || ED25519M4_RAM_TABLE
 
 #define BASE_U 9
 
@@ -59,7 +59,7 @@ EM4_OWN_FRAME static void recover(em4_point *out, em4_ladder_result *ladder) {
     EM4_ENSURE(em4_is_completed_point(out));
 }
 
-EM4_OWN_FRAME void em4_base_multiply(em4_point *out, const uint32_t scalar[8]) {
+EM4_OWN_FRAME void em4_base_multiply_by_ladder(em4_point *out, const uint32_t scalar[8]) {
     EM4_REQUIRE(em4_has_bits(scalar, 8, 255));
     union {
         em4_ladder_start start;
@@ -70,7 +70,9 @@ EM4_OWN_FRAME void em4_base_multiply(em4_point *out, const uint32_t scalar[8]) {
     em4_ladder(&ladder.result, &ladder.start, scalar, 255);
     recover(out, &ladder.result);
 }
+#endif
 
+#if ED25519M4_LADDER
 EM4_BY_NAME uint32_t em4_base_multiply_protected(em4_point *out, const em4_scalar_shares *scalar,
                                                  const uint8_t entropy[ED25519M4_ENTROPY_BYTES],
                                                  em4_evidence *evidence, uint32_t only_checks) {
@@ -87,7 +89,6 @@ EM4_BY_NAME uint32_t em4_base_multiply_protected(em4_point *out, const em4_scala
     recover(out, &ladder);
     return is_sound;
 }
-
 #endif
 
 EM4_END_OF_SOURCE

@@ -56,6 +56,31 @@ uint32_t em4_point_is_on_curve(const em4_affine_point *point) {
     return solves_equation(&point->x, &u, &v);
 }
 
+EM4_OWN_FRAME uint32_t em4_fractions_equal(const em4_fe *a, const em4_fe *b, const em4_fe *c,
+                                           const em4_fe *d) {
+    em4_fe left, right;
+    em4_fe_mul(&left, a, d);
+    em4_fe_mul(&right, c, b);
+    return em4_fe_equal(&left, &right);
+}
+
+/* The curve's equation is x^2 = (y^2 - 1)/(d y^2 + 1), where x = e/g and y = h/f. Zeros solve it
+ * too, so the denominators are tested. */
+EM4_OWN_FRAME uint32_t em4_point_is_sound(const em4_point *point) {
+    em4_point squared;
+    em4_fe other;
+    em4_fe_square(&squared.e, &point->e, 1);
+    em4_fe_square(&squared.f, &point->f, 1);
+    em4_fe_square(&squared.g, &point->g, 1);
+    em4_fe_square(&squared.h, &point->h, 1);
+    em4_fe_mul(&other, &squared.h, &em4_curve_d);
+    em4_fe_sub(&squared.h, &squared.h, &squared.f);
+    em4_fe_add(&squared.f, &squared.f, &other);
+    em4_fe_mul(&other, &point->f, &point->g);
+    return em4_fractions_equal(&squared.e, &squared.g, &squared.h, &squared.f) &
+           (em4_fe_is_zero(&other) ^ 1);
+}
+
 /* The eight points of small order are those with xy (x^2 + y^2) = 0. Orders 1 and 2 have x = 0, and
  * order 4 has y = 0. A point of order 8 doubles to one of order 4, and x^2 + y^2 is the numerator
  * of its double's y. */
@@ -71,7 +96,8 @@ uint32_t em4_point_has_small_order(const em4_affine_point *point) {
 }
 
 /* A quick test that clears nearly every point, by the top word of its canonical y. The points of
- * small order have y = 0, 1, -1, or +-0x05fc536d...8f95e826, and negating y complements that word. */
+ * small order have y = 0, 1, -1, or +-0x05fc536d...8f95e826, and negating y complements that word.
+ */
 static inline uint32_t may_have_small_order(const em4_fe *y) {
     const uint32_t top = y->w[7] >> 30 ? y->w[7] ^ 0x7fffffff : y->w[7];
     return ED25519M4_COMPACT || top == 0 || top == 0x05fc536d;

@@ -18,7 +18,11 @@ uint32_t em4_point_decode_vartime(em4_affine_point *out, const uint8_t bytes[32]
 
 /* Each returns 1 or 0. Constant time. */
 uint32_t em4_point_is_on_curve(const em4_affine_point *point);
+uint32_t em4_point_is_sound(const em4_point *point); /* on the curve, with no denominator of 0 */
 uint32_t em4_point_has_small_order(const em4_affine_point *point);
+
+/* Returns 1 if ad = cb, so that the fractions a/b and c/d are equal, and else 0. Constant time. */
+uint32_t em4_fractions_equal(const em4_fe *a, const em4_fe *b, const em4_fe *c, const em4_fe *d);
 
 /* Whether a point of the curve is (0, 1), for which y = 1 is enough. It returns 0 if y is 0/0: one
  * table entry that reads as zeros makes every coordinate 0, and that must not make every signature

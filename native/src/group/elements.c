@@ -1,7 +1,7 @@
 #include "elements.h"
 
 #include "../arithmetic/scalar.h"
-#include "../em4_tables.h"
+#include "../curve/point.h"
 
 int em4_element_status(uint32_t is_good) {
     return EM4_PUBLIC(point_is_refused, is_good ^ 1) ? ED25519M4_ERROR_POINT : 0;
@@ -9,31 +9,6 @@ int em4_element_status(uint32_t is_good) {
 
 int em4_equality_status(uint32_t are_equal) {
     return EM4_PUBLIC(points_differ, are_equal ^ 1) ? ED25519M4_ERROR_DIFFERENT : 0;
-}
-
-EM4_OWN_FRAME uint32_t em4_fractions_equal(const em4_fe *a, const em4_fe *b, const em4_fe *c,
-                                           const em4_fe *d) {
-    em4_fe left, right;
-    em4_fe_mul(&left, a, d);
-    em4_fe_mul(&right, c, b);
-    return em4_fe_equal(&left, &right);
-}
-
-/* The curve's equation is x^2 = (y^2 - 1)/(d y^2 + 1), where x = e/g and y = h/f. Zeros solve it
- * too, so the denominators are tested. */
-EM4_OWN_FRAME uint32_t em4_element_is_sound(const em4_point *point) {
-    em4_point squared;
-    em4_fe other;
-    em4_fe_square(&squared.e, &point->e, 1);
-    em4_fe_square(&squared.f, &point->f, 1);
-    em4_fe_square(&squared.g, &point->g, 1);
-    em4_fe_square(&squared.h, &point->h, 1);
-    em4_fe_mul(&other, &squared.h, &em4_curve_d);
-    em4_fe_sub(&squared.h, &squared.h, &squared.f);
-    em4_fe_add(&squared.f, &squared.f, &other);
-    em4_fe_mul(&other, &point->f, &point->g);
-    return em4_fractions_equal(&squared.e, &squared.g, &squared.h, &squared.f) &
-           (em4_fe_is_zero(&other) ^ 1);
 }
 
 /* Clears bit 255, without which the kernels take any words, and returns it. */
@@ -47,7 +22,7 @@ int em4_element_open(em4_point *point, const void *element) {
     em4_bytes_copy((uint8_t *)point, element, sizeof *point);
     const uint32_t is_too_large = take_top_bit(&point->e) | take_top_bit(&point->f) |
                                   take_top_bit(&point->g) | take_top_bit(&point->h);
-    return em4_element_status(em4_element_is_sound(point) & (is_too_large ^ 1));
+    return em4_element_status(em4_point_is_sound(point) & (is_too_large ^ 1));
 }
 
 int em4_element_close(void *element, em4_point *point, int status) {

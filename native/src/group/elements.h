@@ -17,17 +17,11 @@ EM4_STATIC_ASSERT(sizeof(ed25519m4_point) == sizeof(em4_point) &&
 /* Gives 0 if `is_good` is 1, and else ED25519M4_ERROR_POINT. That verdict is then public. */
 int em4_element_status(uint32_t is_good);
 
-/* Returns 1 if the coordinates are those of a point of the curve, and else 0. */
-uint32_t em4_element_is_sound(const em4_point *point);
-
 /* Copies a caller's element, and refuses it unless it is a point of the curve. */
 int em4_element_open(em4_point *point, const void *element);
 
 /* Gives the caller the point, or zeros after an error. Returns the status. */
 int em4_element_close(void *element, em4_point *point, int status);
-
-/* Returns 1 if ad = cb, so that the fractions a/b and c/d are equal, and else 0. */
-uint32_t em4_fractions_equal(const em4_fe *a, const em4_fe *b, const em4_fe *c, const em4_fe *d);
 
 /* Gives 0 if `are_equal` is 1, and else ED25519M4_ERROR_DIFFERENT. */
 int em4_equality_status(uint32_t are_equal);

@@ -110,7 +110,7 @@ static int multiply_by_table(void *result, const void *a, const void *described)
         count <= MOST_DIGITS) {
         run_comb(&product, a, table, count);
         /* Erased flash, or a table in another form, leads off the curve. */
-        status = em4_element_status(em4_element_is_sound(&product));
+        status = em4_element_status(em4_point_is_sound(&product));
     }
     return em4_element_close(result, &product, status);
 }

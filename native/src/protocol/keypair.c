@@ -11,7 +11,7 @@ EM4_STATIC_ASSERT(sizeof(em4_keypair) == sizeof(ed25519m4_keypair));
 /* It takes one share of each word at most, so it joins no shares. The low words of l are just a
  * large constant that is at hand: without one, a wiped pair would have the key 0, and pass. */
 EM4_OWN_FRAME void em4_keypair_checksum_key(uint32_t key[4], const em4_keypair *pair) {
-    EM4_ROLLED
+    EM4_UNROLL
     for (int i = 0; i < 4; i++) {
         key[i] = em4_order[i] ^ pair->scalar.masked[i] ^ pair->masked_prefix[4 + i] ^
                  pair->prefix_mask[i];

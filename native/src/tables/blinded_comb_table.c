@@ -7,7 +7,8 @@
 #if ED25519M4_BLINDED_COMB_BLOCKS != 12 || \
     ED25519M4_BLINDED_COMB_TEETH != 4 || \
     ED25519M4_BLINDED_COMB_SPACING != 8 || \
-    ED25519M4_INDEXED_LOOKUP != 0
+    ED25519M4_INDEXED_LOOKUP != 0 || \
+    ED25519M4_RAM_TABLE != 0
 #error "This table was generated for other options: run ed25519m4 export with the new ones"
 #endif
 
@@ -15,7 +16,7 @@ const uint32_t em4_blinded_comb_offset[8] = {
 0xa02a6270,0x39822129,0x5e4fdd95,0xb64a7f43,0x30a2c131,0x7ed9ce5a,0xd086329a,0x02106215,
 };
 
-const uint32_t em4_blinded_comb_table[2304] = {
+EM4_COMB(em4_blinded_comb_table) = {
 0x3b87d207,0xc0da7030,0x5942846c,0x34fe4617,0x3596ffb8,0xdbefcc65,0x159fd1eb,0x402b47c5,
 0xc2c2a135,0x8b3c0301,0x752c240e,0xea3ad61d,0xdb803cd0,0xe1614041,0x3b61628b,0x47c2c0fa,
 0xf51e7e77,0x4835fb40,0x97e9f1c6,0x27065342,0x7aa37bd1,0xa950a5ba,0x57dcf959,0x972ef8a9,

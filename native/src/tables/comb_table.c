@@ -7,7 +7,8 @@
 #if ED25519M4_COMB_BLOCKS != 16 || \
     ED25519M4_COMB_TEETH != 4 || \
     ED25519M4_COMB_SPACING != 4 || \
-    ED25519M4_INDEXED_LOOKUP != 0
+    ED25519M4_INDEXED_LOOKUP != 0 || \
+    ED25519M4_RAM_TABLE != 0
 #error "This table was generated for other options: run ed25519m4 export with the new ones"
 #endif
 
@@ -15,7 +16,7 @@ const uint32_t em4_comb_offset[8] = {
 0x8d98951c,0xd6ec3174,0x737dcf70,0xc6ef5bf4,0xfffffffe,0xffffffff,0xffffffff,0x0fffffff,
 };
 
-const uint32_t em4_comb_table[3072] = {
+EM4_COMB(em4_comb_table) = {
 0xbed4cc19,0xeda1be76,0x47fb1cb5,0xb1e416f8,0x610f1005,0x9e12b070,0x79ae0467,0xdfaa602e,
 0x06640fb8,0xa0cd15a6,0xd1f7be47,0x3f065d7f,0xc45dc2d6,0x6dd97da2,0x5b2befa0,0x34d3c4cc,
 0x5ed4ec1a,0x301218f6,0xbadd8896,0xd546f24a,0xeb807c69,0x0c9ff07d,0xbd03e246,0x2fa0bd8e,

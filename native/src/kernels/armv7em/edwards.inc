@@ -43,9 +43,9 @@
 #define AFFINE_BYTES 96
 
 /* Which factor an entry's member is, when it is multiplied. The operand at [r11] is read twice, and
- * the accumulator is loaded only once. Indexed lookup leaves the entry in flash with no data cache,
- * where every read waits, so there the member goes in the accumulator. */
-#define ENTRY_IN_ACCUMULATOR (ED25519M4_INDEXED_LOOKUP && !ED25519M4_COMPACT)
+ * the accumulator is loaded only once. Indexed lookup in flash has no data cache, so every read
+ * waits, and there the member goes in the accumulator. */
+#define ENTRY_IN_ACCUMULATOR (ED25519M4_INDEXED_LOOKUP && !ED25519M4_RAM_TABLE && !ED25519M4_COMPACT)
 
 /* ---- Addition ----
  *

@@ -47,6 +47,16 @@ EM4_INLINE_FOR_SPEED void step(rungs *r, const em4_limbs *u) {
     em4_limbs_mul(&r->z2, e, &r->z2);
 }
 
+/* It reads all of `start` before it writes a rung, since the two may overlap. */
+EM4_OWN_FRAME static void start_rungs(rungs *r, em4_limbs *u, const em4_ladder_start *start) {
+    em4_limbs lambda;
+    em4_limbs_load(u, &start->u);
+    em4_limbs_load(&lambda, &start->lambda);
+    r->x2 = r->z3 = lambda;
+    em4_limbs_set(&r->z2, 0);
+    em4_limbs_mul(&r->x3, &lambda, u);
+}
+
 EM4_BY_NAME uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *start,
                                 const uint32_t *k, uint32_t bits) {
 #if EM4_LIMBS_IN_PLACE
@@ -61,11 +71,7 @@ EM4_BY_NAME uint32_t em4_ladder(em4_ladder_result *out, const em4_ladder_start *
     rungs room, *r = EM4_LIMBS_AT(out, &room);
     em4_limbs u;
     uint32_t previous = 0;
-    em4_limbs_load(&u, &start->u);
-    em4_limbs_load(&r->x2, &start->lambda);
-    em4_limbs_set(&r->z2, 0);
-    em4_limbs_mul(&r->x3, &r->x2, &u);
-    r->z3 = r->x2;
+    start_rungs(r, &u, start);
 
     while (bits-- > 0) {
         uint32_t bit = k[bits >> 5] >> (bits & 31);
