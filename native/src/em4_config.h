@@ -26,10 +26,12 @@
 #error "ed25519m4 needs an int of at least 32 bits"
 #endif
 
-/* Whether the compiler's flags or Zephyr show a core that can cache its RAM: a Cortex-M7, which has
- * the rounding instructions that an M4 lacks, an M55 or M85, or no Cortex-M at all. */
+/* Whether the compiler's flags or Zephyr show a core that can cache its RAM: a Cortex-M7, which
+ * only its FPU tells from an M4, an M55 or M85, or no Cortex-M at all. curve/ram_table.h has the
+ * rest. */
 #if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M' || defined(CONFIG_DCACHE) ||         \
-    (defined(__ARM_ARCH_7EM__) && defined(__ARM_FEATURE_NUMERIC_MAXMIN)) ||                        \
+    (defined(__ARM_ARCH_7EM__) &&                                                                  \
+     (defined(__ARM_FPV5__) || (defined(__ARM_FP) && __ARM_FP & 8))) ||                            \
     defined(__ARM_FEATURE_MVE) || defined(__ARM_ARCH_8_1M_MAIN__)
 #define EM4_MAY_CACHE_RAM 1
 #else

@@ -9,7 +9,6 @@ from programs import SELF_TEST, WARNINGS, examples, firmware, link_and_boot
 from support import assert_agrees, assert_no_leak, in_long_run
 from unicorn import arm_const
 
-from ed25519m4 import reference
 from ed25519m4.backends.codes import ERROR_FAULT
 from ed25519m4.backends.machine import CCR
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -20,6 +19,7 @@ from ed25519m4.cli import main
 from ed25519m4.export import exported_profile
 from ed25519m4.meter import metered
 from ed25519m4.profiles import PROFILES
+from ed25519m4.reference import ed25519, x25519
 
 PAPER = PROFILES["paper"].with_options(ram_table=True)
 BUILDS = [
@@ -54,8 +54,9 @@ def damaged(build, name, damage):
 @cache
 def right_results():
     messages = [bytes([n]) for n in range(12)]
-    public = reference.public_key(SEED), reference.x25519_public(SEED)
-    return public, {message: reference.sign(SEED, message) for message in messages}
+    pair = ed25519.keygen(SEED)
+    public = pair.public_key, x25519.public_key(SEED)
+    return public, {message: ed25519.sign(pair, message) for message in messages}
 
 
 def cycles_of_right_results(backend, signatures=1):
@@ -109,7 +110,7 @@ def test_damage_changes_no_result(build, damage):
 def test_each_test_of_the_table_is_needed(planted, test, damage):
     source, _ = planted("src/curve/ram_table.c", test, "1")
     backend = damaged(Build(PAPER, source), "em4_comb_table", DAMAGE[damage])
-    assert Caller(backend)("ed25519m4_keygen", OUT, OUT, SEED)[1] != reference.public_key(SEED)
+    assert Caller(backend)("ed25519m4_keygen", OUT, OUT, SEED)[1] != ed25519.keygen(SEED).public_key
 
 
 def test_the_time_shows_one_use_of_a_damaged_entry_and_no_more():
@@ -149,7 +150,9 @@ def test_a_core_that_caches_ram_needs_the_statement(compiler, tmp_path):
         command = [*cross_toolchain(compiler, cpu, True).compiler, *flags, "-E", "src/em4_config.h"]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
 
+    # GCC's macros for an M7 with single precision are those for an M4.
+    m7 = ["cortex-m7", *["-mfpu=fpv5-d16"] * (compiler == "gcc")]
     assert complaint("cortex-m4") == complaint("cortex-m33") == ""
-    for case in ["cortex-m7"], ["cortex-m55"], ["cortex-m4", "-DCONFIG_DCACHE"]:
+    for case in m7, ["cortex-m55"], ["cortex-m4", "-DCONFIG_DCACHE"]:
         assert "this core can cache its RAM" in complaint(*case)
         assert complaint(*case, "-DED25519M4_NO_DATA_CACHE=1") == ""

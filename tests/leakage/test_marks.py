@@ -28,7 +28,8 @@ FINDINGS = {
     "cmp r2, r2; it ne; strne.w r2, [r0]; ldr r1, [r0]; cbz r1, 1f; nop; nop; 1:": FLOW,
     "strex r3, r2, [r0]; ldr r1, [r0]; cbz r1, 1f; nop; nop; 1:": FLOW,  # it fails, with no LDREX
     "strb r2, [r0]; ldr r1, [r0]; cbz r1, 1f; nop; nop; 1:": FLOW,  # three bytes keep their marks
-    "vmov s1, r1; .inst.w 0xee002b10 /* vmov d0[0], r2 */; vmov r2, s1; cbz r2, 1f; nop; nop; 1:": FLOW,
+    # That word is vmov d0[0], r2, which some assemblers refuse for this FPU.
+    "vmov s1, r1; .inst.w 0xee002b10; vmov r2, s1; cbz r2, 1f; nop; nop; 1:": FLOW,
     "vmov s3, r1; vpush {d1}; pop {r2, r3}; cbz r3, 1f; nop; nop; 1:": FLOW,
     "ands r1, #0; add r1, lr; bx r1": FLOW,
     "ands r1, #0; add r1, lr; push {r1}; pop {pc}": FLOW,

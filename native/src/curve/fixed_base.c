@@ -63,7 +63,7 @@ int em4_encode_base_multiple_protected(uint8_t bytes[32], const em4_scalar_share
         return 0;
     }
     /* Two runs that both multiply would agree on the product of a damaged table. */
-    is_sound &= HAS_TALLY || em4_point_is_on_curve(&evidence->point.affine);
+    is_sound &= HAS_TALLY ? 1 : em4_point_is_on_curve(&evidence->point.affine);
     return EM4_PUBLIC(product_is_sound, is_sound) ? 0 : ED25519M4_ERROR_FAULT;
 }
 

@@ -1,5 +1,6 @@
 /* ristretto255's encoding, equality and map. The steps and their names are those of RFC 9496,
  * section 4.3, where i is SQRT_M1. */
+#include "../curve/point.h"
 #include "../em4_tables.h"
 #include "elements.h"
 

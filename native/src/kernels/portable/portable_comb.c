@@ -18,7 +18,8 @@ typedef union {
 EM4_INLINE_FOR_SPEED void look_up(looked_up *out, const uint32_t *block, uint32_t entries,
                                   uint32_t index) {
     (void)entries;
-    for (unsigned word = 0; word < EM4_AFFINE_WORDS; word++) {
+    /* With a count that it could follow, a compiler would compare the secret addresses instead. */
+    for (uint32_t word = 0; word < EM4_AFFINE_WORDS; word = em4_opaque(word + 1)) {
         out->words[word] = block[EM4_AFFINE_WORDS * index + word];
     }
 }
