@@ -11,6 +11,13 @@ from support import CHECKOUT, DOCS
 
 PACKAGE = CHECKOUT / "ed25519m4"
 PAGES = [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))]
+NOTES = sorted(
+    {
+        x.resolve()
+        for top in ("ed25519m4", "native", "reference", "tests")
+        for x in (CHECKOUT / top).rglob("README.md")
+    }
+)
 
 
 def ranks():
@@ -101,7 +108,9 @@ def broken_links(page):
     return [link for link in links if not resolves(*link.partition("#"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, *NOTES, CHECKOUT / "CHANGELOG.md"], ids=lambda x: str(x.relative_to(CHECKOUT))
+)
 def test_links_resolve(page):
     assert broken_links(page) == []
 

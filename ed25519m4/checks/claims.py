@@ -144,7 +144,9 @@ class Claims:
             f"{_counted(len(calls), 'call')}; {_counted(unreached, 'instruction')} not reached"
         )
         if any(verdict.table_reads for verdict in verdicts):
-            summary += "; secrets index a table, so the data cache must be off"
+            is_in_ram = self._build.profile.ram_table
+            must = "no cache may lie before its RAM" if is_in_ram else "the data cache must be off"
+            summary += f"; secrets index a table, so {must}"
         if needs_boot_rom(self._image):
             summary += "; with a stand-in for the boot ROM's memcpy"
         return _judged(summary, [f"{x.call}: {leak}" for x in verdicts for leak in x.leaks])

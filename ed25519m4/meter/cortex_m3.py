@@ -1,6 +1,6 @@
 """What an instruction costs on a Cortex-M3, by chapter 4 of de Groot's thesis.
 
-docs/cores.md lists what is assumed where the thesis leaves a gap.
+README.md lists what is assumed where the thesis leaves a gap.
 """
 
 from functools import cache

@@ -74,7 +74,7 @@ static inline uint32_t em4_opaque(uint32_t value) {
 #define EM4_WITH_KERNELS(bytes) ((bytes) + 1408)
 #endif
 
-/* Wipes what the steps before it left on the stack and in registers, so that no share overwrites
+/* Wipes what the stages before it left on the stack and in registers, so that no share overwrites
  * its partner there.
  *
  * The wipe must start from the same sp as those calls did. As a tail call it would not: the frame
@@ -114,8 +114,8 @@ EM4_ALWAYS_INLINE void em4_wipe_registers(void) {
 
 #define EM4_FALLBACK_FRAMES EM4_FRAMES(384) /* of the ladder that stands in for a comb in RAM */
 #define EM4_CONVERSION_FRAMES EM4_FRAMES(512)
-#define EM4_STEP_FRAMES EM4_FRAMES(128)   /* of a step that handles one share */
-#define EM4_SHARES_FRAMES EM4_FRAMES(384) /* of all the steps of one conversion */
+#define EM4_STAGE_FRAMES EM4_FRAMES(128)  /* of a stage that handles one share */
+#define EM4_SHARES_FRAMES EM4_FRAMES(384) /* of all the stages of one conversion */
 #define EM4_HASH_UPDATE_FRAMES EM4_FRAMES(128)
 #define EM4_HASH_FRAMES EM4_FRAMES(448)
 #define EM4_X25519_FRAMES EM4_FRAMES(EM4_LIMBS_FROM == EM4_ARMV6M ? 224 : 352)

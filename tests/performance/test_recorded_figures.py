@@ -49,7 +49,7 @@ def test_small_meets_its_targets_on_the_m0plus():
 
 
 def test_cores_page_shows_the_record():
-    assert cores.PAGE.read_text("utf-8") == record.cores_page(record.load()), STALE
+    assert cores.PAGE.read_text("utf-8") == cores.page(record.load()), STALE
 
 
 @pytest.mark.parametrize("key", ["cycles", "stack", "flash"])
@@ -130,7 +130,7 @@ def test_readme_shows_the_record():
 def test_c_reference_shows_the_record():
     shown = record.C_REFERENCE.read_text("utf-8")
     assert shown == record.c_reference(record.load()), STALE
-    assert [x for x in CALLS if len(re.findall(rf"(?m)^\| `{x}` +\| +\d", shown)) != 2] == [], STALE
+    assert [x for x in CALLS if len(re.findall(rf"(?m)^\| `{x}` +\| +\d", shown)) != 1] == [], STALE
 
 
 def test_hostile_inputs_are_slower_than_honest_ones():

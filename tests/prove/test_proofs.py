@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
-from support import DOCS
+from support import CHECKOUT
 
 from ed25519m4.build import NATIVE, Build
 from ed25519m4.build.toolchain import run_tool, toolchain_of
@@ -60,12 +60,10 @@ def test_default_is_proved(capsys):
     in_image = all_proofs(DEFAULT).keys() & subject_of(Build()).code.symbols.keys()
     assert {row["routine"] for row in document["proofs"]} == in_image
 
-    # The page names each routine that has a proof, and all assembly that has none.
-    proved, _, rest = (DOCS / "proofs.md").read_text("utf-8").partition("## What is assumed")
-    assert all(f"`{routine}`" in proved for routine in all_proofs(DEFAULT))
-    only_tested = rest.partition("## What is only tested")[2]
-    for function in document["instructions_left_out"]:
-        assert any(map(function.startswith, re.findall(r"`(em4_\w+)", only_tested))), function
+    # The notes name each routine that has a proof, and the manual says that none lacks one.
+    notes = (CHECKOUT / "ed25519m4/checks/prove/README.md").read_text("utf-8")
+    assert all(f"`{routine}`" in notes for routine in all_proofs(DEFAULT))
+    assert not document["instructions_left_out"]
 
 
 @pytest.mark.parametrize(

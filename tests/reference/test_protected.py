@@ -51,7 +51,7 @@ def test_each_byte_of_the_entropy_has_one_job_at_a_time():
         other = bytearray(FRESH[0])
         other[at] ^= 0xFF
         changed = [x for x, y in vars(protected.randomness(bytes(other))).items() if y != drawn[x]]
-        # The helpers share bytes only with the values that they never meet: see docs/masking.md.
+        # The helpers share bytes only with the values that they never meet: see curve/README.md.
         assert len(changed) <= 1 or set(changed) in ({"helpers", "scale"}, {"helpers", "factor"})
         jobs.update(changed)
     assert jobs == {"hedge": 32, "scale": 32, "factor": 17, "parity": 1, "mask": 40, "helpers": 40}

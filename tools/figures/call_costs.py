@@ -86,11 +86,11 @@ def measure(profile):
         return worst.figures
 
 
-def calls_table(recorded, figure):
-    names = [name for name in recorded["default"] if name.startswith(PREFIX)]
-    rows = [[f"`{PREFIX}`", *(f"`{profile}`" for profile in recorded)]]
-    for name in names:
-        cells = (f"{figures[name][figure]:,}" for figures in recorded.values())
+def calls_table(recorded):
+    """Each cell has cycles, and then stack."""
+    rows = [[f"`{PREFIX}`: cycles; stack", *(f"`{profile}`" for profile in recorded)]]
+    for name in (x for x in recorded["default"] if x.startswith(PREFIX)):
+        cells = ("{cycles:,}; {stack:,}".format(**figures[name]) for figures in recorded.values())
         call, comma, kind = name.removeprefix(PREFIX).partition(",")
         rows.append([f"`{call}`{comma}{kind}", *cells])
     return table(rows, "<" + ">" * len(recorded))

@@ -58,7 +58,7 @@ def _profiles_table(chip, by_profile):
     columns = [["", *(operation.title for operation in OPERATIONS.values())]]
     for profile, operations in by_profile.items():
         cycles = {name: operations[name]["cycles"] for name in OPERATIONS}
-        columns.append([f"`{profile}`", *(f"{x:,} ({duration(chip, x)})" for x in cycles.values())])
+        columns.append([f"`{profile}`", *(f"{x:,}" for x in cycles.values())])
     return text.table([*zip(*columns, strict=True)], "<" + ">" * (len(columns) - 1))
 
 
@@ -79,8 +79,7 @@ def section(chip, record):
             f"### {CHIPS[chip]}",
             f"`ed25519m4 bench --chip {chip} --profile P`, in modelled cycles:",
             _profiles_table(chip, record["chips"][chip]),
-            f"`ed25519m4 bench --chip {chip} --sweep`, which [searches](#choosing-a-build) the "
-            "profiles and their options:",
+            "What [`--sweep`](#choosing-a-build) finds there:",
             _fastest_table(chip, record["fastest"][chip]),
         ]
     )

@@ -40,10 +40,13 @@ def _row(name, figures):
     return [name, *counts, stacks, f"{figures['together']['flash']:,}"]
 
 
+def _title(cpu):
+    return cpu.removeprefix("cortex-").replace("plus", "+").upper()
+
+
 def comparison(record, cpu):
-    title = cpu.removeprefix("cortex-").replace("plus", "+").upper()
     heading = ["Keygen", "Sign", "Verify", "X25519", "SHA-512, a byte", "Stack", "Flash"]
-    rows = [[f"{title}: {text.unit(cpu).lower()}", *heading]]
+    rows = [[f"{_title(cpu)}: {text.unit(cpu).lower()}", *heading]]
     rows += [_row(f"`{name}`", record["cores"][cpu][name]) for name in OUR_PROFILES]
     peer = record["monocypher"]
     rows.append(_row(f"Monocypher {peer['version']}", peer[cpu]))
@@ -54,17 +57,20 @@ def comparison(record, cpu):
     return text.table(rows, "<" + ">" * len(heading))
 
 
-def _in_full(report):
-    parts = [
-        f"With {report.compiler}, at {report.optimization}:",
-        text.operations_table(report),
-        text.comparison_table(report.operations | report.kernels, published_for(report.cpu)),
-    ]
-    return "\n\n".join(parts)
+def _other_calls(record):
+    rows = [["Modelled cycles; stack; flash", *map(_title, IN_FULL)]]
+    for name, operation in OPERATIONS.items():
+        if name not in MEASURED:
+            figures = (record[cpu]["operations"][name] for cpu in IN_FULL)
+            rows.append(
+                [
+                    operation.title,
+                    *("{cycles:,}; {stack:,}; {flash:,}".format(**x) for x in figures),
+                ]
+            )
+    return text.table(rows, "<" + ">" * len(IN_FULL))
 
 
-def page(record, reports):
-    """`reports` are those of the cores of IN_FULL."""
-    tables = {report.cpu: _in_full(report) for report in reports}
-    tables["cores"] = "\n\n".join(comparison(record, cpu) for cpu in CORES)
-    return with_tables(PAGE, tables)
+def page(record):
+    comparisons = "\n\n".join(comparison(record, cpu) for cpu in CORES)
+    return with_tables(PAGE, {"cores": comparisons, "other calls": _other_calls(record)})

@@ -2,6 +2,12 @@
 
 A real k is a hash, so these go straight to the functions of curve/equation.h. R is solved for,
 so that each signature is valid: no check cuts the work short, and the verdict can be checked.
+
+    a digit at every place that the w-NAF allows      slows the additions
+    k close to 8l/q, for a small even q               keeps all bits of the half-size scalar
+    quotients that are all 1, or very large           slow Euclid's algorithm
+    many keys                                         take each path of point decoding
+    for a prepared key, columns of either sign        slow the changes of sign
 """
 
 from collections import Counter

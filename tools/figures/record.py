@@ -11,7 +11,7 @@ from ed25519m4.bench.operations import LONG_MESSAGE_BYTES, MESSAGE_BYTES, OPERAT
 from ed25519m4.bench.yardsticks import PUBLISHED, published_for
 from ed25519m4.build import DEFAULT_CPU, Build
 from ed25519m4.meter.chips import CHIPS
-from ed25519m4.profiles import PROFILES, comb_bytes
+from ed25519m4.profiles import PROFILES
 from tools.figures import boot, call_costs, chips, cores, libsodium, ram
 from tools.figures.chips import HEADLINE
 from tools.figures.pages import DOCS, with_tables
@@ -69,14 +69,13 @@ def _report(entry):
     return bench.Report(**entry | {key: _figures(entry[key]) for key in ("operations", "kernels")})
 
 
-def _profile_section(name, report):
-    options = report.options
-    lookup = "indexed" if options["indexed_lookup"] else "scanned"
-    return (
-        f"### `{name}`\n\n`ed25519m4 bench --profile {name}`: {report.optimization}, comb "
-        f"{tuple(options['comb'])} of {comb_bytes(options['comb']):,} bytes, {lookup} lookup.\n\n"
-        + text.operations_table(report)
-    )
+def _profiles_table(reports):
+    rows = [["", *(f"`{name}`" for name in reports)]]
+    for name, operation in OPERATIONS.items():
+        figures = (report.operations[name] for report in reports.values())
+        rows.append([operation.title, *(f"{x.cycles:,}; {x.flash:,}" for x in figures)])
+    rows.append(["Keygen, sign, verify, both X25519", *(f"{x.flash:,}" for x in reports.values())])
+    return text.table(rows, "<" + ">" * len(reports))
 
 
 def peer_table(peer, ours, ours_on_chip):
@@ -103,7 +102,7 @@ def page(record):
         samples=reports["default"].samples,
         message=MESSAGE_BYTES,
         long_message=f"{LONG_MESSAGE_BYTES:,}",
-        profiles="\n\n".join(_profile_section(*entry) for entry in reports.items()),
+        profiles=_profiles_table(reports),
         chips="\n\n".join(chips.section(chip, record) for chip in CHIPS),
         papers=text.comparison_table(reports["paper"].operations),
         kernels=text.comparison_table(reports["default"].kernels),
@@ -115,13 +114,9 @@ def page(record):
 
 
 def c_reference(record):
-    tables = {name: call_costs.calls_table(record["calls"], name) for name in ("stack", "cycles")}
-    tables["envelope"] = call_costs.hostile_table(record["calls"])
+    calls = record["calls"]
+    tables = {"costs": call_costs.calls_table(calls), "envelope": call_costs.hostile_table(calls)}
     return with_tables(C_REFERENCE, tables)
-
-
-def cores_page(record):
-    return cores.page(record, [_report(record[cpu]) for cpu in cores.IN_FULL])
 
 
 def readme(record):
@@ -160,7 +155,7 @@ def update(**entries):
     RECORD.write_text(json.dumps(record, indent=1) + "\n", "utf-8")
     PAGE.write_text(page(record), "utf-8")
     C_REFERENCE.write_text(c_reference(record), "utf-8")
-    cores.PAGE.write_text(cores_page(record), "utf-8")
+    cores.PAGE.write_text(cores.page(record), "utf-8")
     boot.PAGE.write_text(boot.page(record), "utf-8")
     ram.PAGE.write_text(ram.page(record), "utf-8")
     libsodium.PAGE.write_text(libsodium.page(record), "utf-8")

@@ -123,10 +123,11 @@ def main():
         "countermeasures": countermeasure_table(results),
         "campaigns": campaign_table(results["default"]),
         "secrets": other_secrets_table(worst),
-        "excuses": excuse_table(results["default"]),
     }
     page = DOCS / "security.md"
     page.write_text(with_tables(page, tables), "utf-8")
+    notes = DOCS.parent / "ed25519m4/checks/leakage/README.md"
+    notes.write_text(with_tables(notes, {"excuses": excuse_table(results["default"])}), "utf-8")
     leaking = [
         x for x, result in results["default"].items() if not (result.passed and worst[x].passed)
     ]

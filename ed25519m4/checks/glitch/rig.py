@@ -25,7 +25,7 @@ LOADER, SLOT, SLOT_BYTES = 0x0800_0000, 0x0802_0000, 0x2_0000
 RAM = RETURN + 0x80_0000  # the variables, and then the stack
 
 _PAGE = 0x400
-# No Cortex-M has NEON, but Unicorn runs its loads and stores. A wild jump can meet one, as the
+# No Cortex-M has NEON, but Unicorn runs its loads and stores. A wrong return can meet one, as the
 # second half of a backward `bl` often looks like the start of one.
 _NEON_TRANSFER = re.compile(
     b"(?=[%b]\xf9)" % re.escape(bytes(x for x in range(256) if not x & 0x10))

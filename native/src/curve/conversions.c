@@ -31,14 +31,15 @@ uint32_t em4_xor_shares_are_zero(const em4_xor_shares *shares,
                                  const uint8_t entropy[ED25519M4_ENTROPY_BYTES]) {
     em4_fe masked[2], mask[2];
     scale_halves(masked, shares->masked, entropy);
-    em4_wipe_frames(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STAGE_FRAMES);
     scale_halves(mask, shares->mask, entropy);
-    em4_wipe_frames(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STAGE_FRAMES);
     return em4_fe_equal(&masked[0], &mask[0]) & em4_fe_equal(&masked[1], &mask[1]);
 }
 
 /* a ^= b */
-EM4_OWN_FRAME static void xor_step(uint32_t a[EM4_SHARE_WORDS], const uint32_t b[EM4_SHARE_WORDS]) {
+EM4_OWN_FRAME static void xor_stage(uint32_t a[EM4_SHARE_WORDS],
+                                    const uint32_t b[EM4_SHARE_WORDS]) {
     EM4_ROLLED
     for (int i = 0; i < EM4_SHARE_WORDS; i++) {
         a[i] ^= b[i];
@@ -46,9 +47,9 @@ EM4_OWN_FRAME static void xor_step(uint32_t a[EM4_SHARE_WORDS], const uint32_t b
 }
 
 /* out = F(y) = (x ^ y) + y mod 2^320. `out` may be y. */
-EM4_OWN_FRAME static void affine_step(uint32_t out[EM4_SHARE_WORDS],
-                                      const uint32_t x[EM4_SHARE_WORDS],
-                                      const uint32_t y[EM4_SHARE_WORDS]) {
+EM4_OWN_FRAME static void affine_stage(uint32_t out[EM4_SHARE_WORDS],
+                                       const uint32_t x[EM4_SHARE_WORDS],
+                                       const uint32_t y[EM4_SHARE_WORDS]) {
     uint64_t column = 0;
     EM4_ROLLED
     for (int i = 0; i < EM4_SHARE_WORDS; i++) {
@@ -79,16 +80,16 @@ void em4_clamp_into_shares(em4_scalar_shares *shares, uint32_t masked[8],
     x[9] = shares->mask[9];
     em4_words_load(shares->masked, entropy + EM4_ENTROPY_HELPERS, EM4_SHARE_WORDS);
     em4_bytes_copy((uint8_t *)other, (const uint8_t *)shares->mask, sizeof other);
-    xor_step(other, shares->masked);
+    xor_stage(other, shares->masked);
     em4_wipe_registers();
 
     em4_words_xor(x, masked);
-    affine_step(shares->masked, x, shares->masked);
-    xor_step(shares->masked, x);
+    affine_stage(shares->masked, x, shares->masked);
+    xor_stage(shares->masked, x);
     em4_wipe_registers();
-    affine_step(other, x, other);
+    affine_stage(other, x, other);
     em4_wipe_registers();
-    xor_step(shares->masked, other);
+    xor_stage(shares->masked, other);
     em4_wipe_registers();
 }
 
@@ -108,7 +109,7 @@ EM4_OWN_FRAME static void change_if_negative(uint32_t addend[8], const uint32_t 
 }
 
 /* x is masked - m, plus p if that is negative. The sign would show x's size, so it is never bare.
- * For a random r, which docs/masking.md calls Z:
+ * For a random r, which curve/README.md calls Z:
  *
  *     1. The top bits of the xor shares of masked - m are two shares of the sign.
  *     2. `addend` starts as r - m. Each share that is 1 flips it between that and r - m + p,
@@ -131,7 +132,7 @@ void em4_field_to_xor_shares(em4_xor_shares *shares, const em4_fe *masked,
     em4_words_add(change, addend, p, ~0u);
     em4_words_xor(change, addend);
     change_if_negative(addend, change, shares->mask);
-    em4_wipe_frames(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STAGE_FRAMES);
 
     em4_masked_sum(shares, masked->w, minus_m.w, helpers);
     change_if_negative(addend, change, shares->masked);

@@ -1,8 +1,8 @@
 /* The way of a secret from the caller's bytes into shares, and of X25519's result back.
  *
  * A compiler may put any two values of a function after each other in a register or on a bus, and
- * the power drawn then shows their xor. So this code works in steps. No two values within a step
- * tell anything of the secret, and em4_wipe_registers ends each. docs/masking.md has the arguments.
+ * the power drawn then shows their xor. So this code works in stages. No two values within a stage
+ * tell anything of the secret, and em4_wipe_registers ends each. curve/README.md has the arguments.
  */
 #ifndef EM4_CONVERSIONS_H
 #define EM4_CONVERSIONS_H

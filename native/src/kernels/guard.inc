@@ -202,7 +202,7 @@
     APPLY_MASK r5, r1
 .endm
 
-/* Runs the macro `inputs` for each run. From then on r8 is the call's token. A wild jump back to
+/* Runs the macro `inputs` for each run. From then on r8 is the call's token. A wrong return to
  * here would take the cleared output for an input, and one into another call would write that
  * call's kind of result. The token stops both. */
 .macro TAKE_INPUTS inputs

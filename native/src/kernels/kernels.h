@@ -178,7 +178,7 @@ void em4_sha512_blocks(uint64_t chain[8], const uint8_t *blocks, size_t count,
                        const uint64_t round_constants[80]);
 
 /* ---- Masking ----
- * These work on secrets in two random shares, which they never let meet. docs/masking.md has the
+ * These work on secrets in two random shares, which they never let meet. curve/README.md has the
  * arguments. In assembly, each leaves no share in a register. "Helpers" are random words that hide
  * a kernel's intermediate values, and have no effect on its result. */
 

@@ -64,7 +64,7 @@ EM4_OWN_FRAME static void divide(em4_fe *masked, const em4_ladder_result *ladder
                                  const uint8_t *entropy) {
     em4_fe inverse;
     masked_numerator(masked, ladder, entropy);
-    em4_wipe_frames(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STAGE_FRAMES);
 #if ED25519M4_DIVSTEPS
     em4_fe_invert(&inverse, &ladder->z2);
 #else
@@ -84,7 +84,7 @@ EM4_OWN_FRAME static uint32_t is_quotient(const em4_fe *masked, const em4_ladder
                                           const uint8_t *entropy) {
     em4_fe numerator, product;
     masked_numerator(&numerator, ladder, entropy);
-    em4_wipe_frames(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STAGE_FRAMES);
     em4_fe_mul(&product, masked, &ladder->z2);
     return em4_fe_equal(&product, &numerator);
 }

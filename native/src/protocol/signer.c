@@ -153,7 +153,7 @@ int em4_sign_rewind_run(em4_run *run) {
     em4_signer *signer = (em4_signer *)run->arguments[0];
     em4_signer_half *half = em4_own_half(signer, run);
     const int is_following = half->pass == FOLLOWING;
-    em4_wipe_after(run, is_following ? EM4_STEP_FRAMES : EM4_SIGNER_FRAMES);
+    em4_wipe_after(run, is_following ? EM4_STAGE_FRAMES : EM4_SIGNER_FRAMES);
     const int status = is_following ? 0 : turn(signer, half, run);
     if (run->is_second) {
         ed25519m4_sha512_init(&signer->prehash);
@@ -189,7 +189,7 @@ int em4_sign_final_run(em4_sign_final_memory *memory) {
     em4_signer *signer = (em4_signer *)memory->run.arguments[1];
     em4_signer_half *half = em4_own_half(signer, &memory->run);
     const int is_following = half->pass == FOLLOWING;
-    em4_wipe_after(&memory->run, is_following ? EM4_STEP_FRAMES : EM4_SIGNER_FRAMES);
+    em4_wipe_after(&memory->run, is_following ? EM4_STAGE_FRAMES : EM4_SIGNER_FRAMES);
     const int status = is_following ? 0 : finish(signer, half, memory);
     if (!status) {
         const em4_signer_half *maker = is_following ? &signer->halves[0] : half;

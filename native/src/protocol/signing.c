@@ -114,7 +114,7 @@ int em4_signing_start(em4_signing *signing, const ed25519m4_keypair *key, const 
     absorb_words(signing);
     if (hedge) {
         em4_bytes_clear(signing->nonce, 32);
-        em4_wipe_frames(EM4_STEP_FRAMES); /* or Z would overwrite prefix ^ Z */
+        em4_wipe_frames(EM4_STAGE_FRAMES); /* or Z would overwrite prefix ^ Z */
         spread(signing->nonce, hedge);
         absorb_words(signing);
     }

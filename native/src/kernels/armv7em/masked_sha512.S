@@ -1,6 +1,6 @@
 /* em4_sha512_masked: SHA-512 of a 32-byte seed, with every secret word in two shares.
  *
- * sha512_blocks.S names the steps, and docs/masking.md argues that no value or pair of neighbouring
+ * sha512_blocks.S names the steps, and curve/README.md argues that no value or pair of neighbouring
  * values depends on the seed. masking.inc says why the order of the instructions matters.
  *
  * A stored word is a "record" of four registers: the word xor a mask, low half first, and then the

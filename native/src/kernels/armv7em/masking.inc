@@ -1,4 +1,4 @@
-/* Turns a word that is masked by addition into one that is masked by xor. docs/masking.md derives
+/* Turns a word that is masked by addition into one that is masked by xor. curve/README.md derives
  * the method, and reference/masking.py spells it out.
  *
  * In all masked code, the order of the instructions, the order of their operands and the choice of

@@ -43,7 +43,7 @@ void em4_add_wide(uint32_t out[2], const uint32_t a[2], const uint32_t b[2]);
 void em4_subtract_wide(uint32_t out[2], const uint32_t a[2], const uint32_t b[2]);
 
 /* out = (a + b + carry) ^ mask: the one step from masking by addition to masking by xor, which
- * docs/masking.md derives. The helpers are gamma and delta. The carry, in and out, is the top bit
+ * curve/README.md derives. The helpers are gamma and delta. The carry, in and out, is the top bit
  * of *carries ^ gamma. `out` is none of the inputs. */
 void em4_masked_word_sum(uint32_t *out, const uint32_t *a, const uint32_t *b, uint32_t *carries,
                          const uint32_t *mask, const uint32_t helpers[2]);

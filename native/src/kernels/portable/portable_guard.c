@@ -78,7 +78,7 @@ static int judge(const em4_run *first, const em4_run *second, void *result, cons
 
 EM4_ALWAYS_INLINE int leave(int status, void *runs, size_t bytes) {
     em4_bytes_clear(runs, bytes);
-    em4_wipe_frames(EM4_STEP_FRAMES);
+    em4_wipe_frames(EM4_STAGE_FRAMES);
     return status;
 }
 
