@@ -110,11 +110,14 @@ int em4_sign_update_run(em4_run *run) {
 /* ---- rewind ---- */
 
 /* A pass of Ed25519ph ends with the digest of its pieces, which is all that the halves see. The
- * second run finds that digest where the first left it. */
+ * second run finds that digest where the first left it, so the two must agree on how it is made. */
 static int absorb_digest(em4_signer *signer, em4_signer_half *half, const em4_run *run) {
     const ed25519m4_segment digest = {signer->prehash.block, EM4_DIGEST_BYTES};
     if (!em4_is_prehashed(half->variant)) {
         return 0;
+    }
+    if (half->variant != signer->halves[0].variant) {
+        return ED25519M4_ERROR_FAULT;
     }
     if (em4_prehash_finish(&signer->prehash,
                            run->is_second ? ED25519M4_PH_DIGEST : half->variant)) {

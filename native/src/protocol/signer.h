@@ -30,7 +30,8 @@ typedef struct {
 
 /* The halves share what would be large or slow twice. That is safe. No result depends on the
  * entropy that is kept here. And each pass gets its context and its digest afresh, so a fault in
- * either makes the checksums of the two passes differ. */
+ * either makes the checksums of the two passes differ. A fault in the first half's variant would
+ * spoil both digests alike, so the second half compares that with its own. */
 struct em4_signer {
     ed25519m4_sha512_state prehash; /* only the first run feeds it */
     uint8_t context[EM4_MAX_CONTEXT_BYTES + 1];
