@@ -50,6 +50,13 @@ def tests(session):
 
 
 @nox.session(default=False)
+def quick(session):
+    """Lint, and run the reference's tests and the main checks of the default build, in a minute."""
+    lint(session)
+    python(session, "-m", "pytest", "-n", "auto", "@tests/quick.txt", *session.posargs)
+
+
+@nox.session(default=False)
 def every_build(session):
     """Run the tests with their whole matrices of compilers, flags, profiles and cores."""
     session.env["ED25519M4_EVERY_BUILD"] = "1"
@@ -102,9 +109,10 @@ def mutants(session):
 
 @nox.session(default=False)
 def proofs(session):
-    """Prove the assembly of every profile with both compilers, for the Cortex-M4 and the M3."""
+    """Prove the assembly of every profile with both compilers, for the M4, M3 and M0+."""
     profiles = "default", "cacheless", "paper", "small"
-    builds = [*product(profiles, ["cortex-m4"]), *product(("default", "small"), ["cortex-m3"])]
+    builds = [*product(profiles, ["cortex-m4"])]
+    builds += product(("default", "small"), ("cortex-m3", "cortex-m0plus"))
     for (profile, cpu), compiler in product(builds, ("gcc", "clang")):
         options = "--profile", profile, "--cpu", cpu, "--compiler", compiler
         python(session, "-m", "ed25519m4", "prove", *options, *session.posargs)

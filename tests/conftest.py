@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 from contextlib import ExitStack
@@ -43,14 +44,22 @@ def cctv():
 
 @pytest.fixture
 def planted(tmp_path):
-    """`planted(file, old, new)` edits a copy of the library, and gives it with the `file:line`."""
+    """`planted(file, old, new)` edits a copy of the library, and gives it with the `file:line`.
+
+    `old` is sought in the code alone, so no edit to a comment or to spacing can move or lose it.
+    """
     source = shutil.copytree(NATIVE, tmp_path / "edited library")
 
     def plant(file, old, new, every=False):
-        before, found, after = (source / file).read_text().partition(old)
+        text = (source / file).read_text()
+        code = re.sub(r"(?s)/\*.*?\*/", lambda x: re.sub(".", " ", x[0]), text)
+        words = re.split(r"(?<=\S)\s+(?=\S)", old)
+        found = [*re.finditer(r"\s+".join(map(re.escape, words)), code)][: None if every else 1]
         assert found, f"{file} has no {old!r}"
-        (source / file).write_text(before + new + (after.replace(old, new) if every else after))
-        return source, f"{file}:{len((before + '.').splitlines())}"
+        for each in reversed(found):
+            text = text[: each.start()] + new + text[each.end() :]
+        (source / file).write_text(text)
+        return source, f"{file}:{len((code[: found[0].start()] + '.').splitlines())}"
 
     return plant
 

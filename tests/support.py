@@ -18,6 +18,11 @@ def in_long_run(*cases):
     return cases if "ED25519M4_EVERY_BUILD" in os.environ else ()
 
 
+def only_in_long_run(test):
+    """The same for a whole test, which tries on another build or core what a short one does."""
+    return test if in_long_run(test) else None
+
+
 def snapshot(folder="."):
     """The content of each file by its relative path, and False for each folder."""
     paths = Path(folder).rglob("*")

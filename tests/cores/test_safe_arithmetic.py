@@ -5,7 +5,7 @@ from operator import add, mul, sub
 from random import Random
 
 import pytest
-from support import assert_agrees
+from support import assert_agrees, in_long_run
 
 from ed25519m4.backends.machine import ARENA
 from ed25519m4.build import Build
@@ -23,11 +23,13 @@ EDGES += (0xF09DEA4B1BA8F570 << 64,)
     ("backend", "build"),
     [
         ("qemu-system", Build(compiler="gcc", cpu="cortex-m3")),
-        ("unicorn", Build(PROFILES["small"], compiler="gcc", cpu="cortex-m3")),
-        ("qemu-user", Build(compiler="clang", optimization="3", cpu="cortex-m3")),
-        ("unicorn", Build(compiler="gcc", cpu="cortex-m0")),
+        *in_long_run(
+            ("unicorn", Build(PROFILES["small"], compiler="gcc", cpu="cortex-m3")),
+            ("qemu-user", Build(compiler="clang", optimization="3", cpu="cortex-m3")),
+        ),
+        ("unicorn", Build(compiler="gcc", cpu="cortex-m0plus")),
     ],
-    ids=["m3 board", "m3 small", "m3 clang", "m0"],
+    ids=lambda x: x if isinstance(x, str) else f"{x.cpu}, {x.profile.name}, {x.compiler}",
 )
 def test_every_operation_agrees(backend, build):
     coverage = assert_agrees([backend], build).coverage

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
-from support import assert_no_leak
+from support import assert_no_leak, in_long_run
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import COMPILERS, NATIVE, OPTIMIZATIONS, Build
@@ -26,10 +26,12 @@ VARIANTS = {
 }
 BUILDS = [
     ("m3", "gcc", "2", "default"),
-    ("m3", "gcc", "s", "small"),
-    ("m3", "clang", "3", "default"),
-    ("m3", "gcc", "2", "portable"),
-    ("m0", "clang", "s", "small"),
+    *in_long_run(
+        ("m3", "gcc", "s", "small"),
+        ("m3", "clang", "3", "default"),
+        ("m3", "gcc", "2", "portable"),
+        ("m0", "clang", "s", "small"),
+    ),
 ]
 # Between them these reach every kernel. The wipe of the last has the least to spare.
 SOME_CALLS = ["ed25519m4_sign_protected", "ed25519m4_x25519", "ed25519m4_x25519_public"]

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from support import assert_agrees
+from support import assert_agrees, in_long_run
 
 from ed25519m4.backends import open_backend
 from ed25519m4.backends.declarations import declarations
@@ -51,7 +51,7 @@ def test_a_normal_build_has_no_trace_of_them():
     assert traces(CHECKED) == (True, True)
 
 
-@pytest.mark.parametrize("name", ["host", "unicorn", "qemu-user", "qemu-system"])
+@pytest.mark.parametrize("name", ["host", "unicorn", *in_long_run("qemu-user", "qemu-system")])
 def test_each_backend_names_the_function_and_the_contract(name):
     memory = memoryview(bytearray(36))
     largest, too_large = ((2 * P + excess).to_bytes(32, "little") for excess in (0, 1))

@@ -3,7 +3,7 @@
 import hashlib
 
 import pytest
-from support import vectors
+from support import in_long_run, vectors
 
 from ed25519m4.backends import BACKENDS
 from ed25519m4.calls.caller import OUT, Caller
@@ -14,9 +14,9 @@ from ed25519m4.profiles import PROFILES
 
 ENTROPY = hashlib.shake_256(b"entropy").digest(128)
 TARGETS = [(name, "default") for name in BACKENDS]
-TARGETS += [("qemu-user", profile) for profile in PROFILES if profile != "default"]
-TARGETS += [("qemu-system", "default", cpu) for cpu in ("cortex-m3", "cortex-m7", "cortex-m33")]
-TARGETS += [("qemu-user", "default", "cortex-m0")]
+TARGETS += [("unicorn", profile) for profile in PROFILES if profile != "default"]
+TARGETS += [("qemu-system", "default", "cortex-m3"), ("qemu-system", "default", "cortex-m0plus")]
+TARGETS += in_long_run(*(("qemu-system", "default", f"cortex-{x}") for x in ("m0", "m7", "m33")))
 
 
 @pytest.fixture(params=TARGETS, ids="-".join)

@@ -34,7 +34,8 @@ def test_each_lost_rule_of_verification_is_named(planted):
         "~em4_words_sub(difference, em4_order, s)",
     )
     last_word_unread = "#define em4_bytes_differ(a, b, n) em4_bytes_differ(a, b, (n) - 4)\n"
-    planted(CHECKS, "/* Whether R encodes", last_word_unread + "/* Whether R encodes")
+    comparison = "static inline uint32_t em4_is_commitment("
+    planted(CHECKS, comparison, last_word_unread + comparison)
     source, _ = planted("src/protocol/xeddsa.c", "return is_canonical;", "return is_canonical | 1;")
     got, _ = results(source, "near_misses")
     misjudged = re.sub(r"bit 2[2-5]\d of R", "the last word of R", got["misjudged"])

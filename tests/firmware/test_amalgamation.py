@@ -13,7 +13,7 @@ from programs import (
     link_and_boot,
     tool,
 )
-from support import assert_no_leak, snapshot
+from support import assert_no_leak, in_long_run, snapshot
 
 from ed25519m4.backends import open_backend
 from ed25519m4.backends.qemu_system import BOARD_SUPPORT
@@ -39,7 +39,11 @@ def run(folder, options=""):
 
 
 @pytest.mark.parametrize(
-    ("profile", "compiler"), [("default", "gcc"), ("small", "gcc"), ("cacheless", "clang")]
+    ("profile", "compiler"),
+    [
+        ("default", "gcc"),
+        *in_long_run(("small", "gcc"), ("cacheless", "clang")),
+    ],
 )
 def test_it_passes_the_self_test_and_no_call_is_larger(profile, compiler):
     build = Build(PROFILES[profile], compiler=compiler)

@@ -1,7 +1,7 @@
 """A short fuzz on each board model. tests/differential/ runs the vectors on them."""
 
 import pytest
-from support import assert_agrees
+from support import assert_agrees, in_long_run
 
 from ed25519m4.backends import open_backend
 from ed25519m4.build import Build
@@ -14,10 +14,10 @@ from ed25519m4.profiles import PROFILES
     [
         ("cortex-m0plus", "default"),
         ("cortex-m4", "default"),
-        ("cortex-m4", "cacheless"),
-        ("cortex-m7", "default"),
+        *in_long_run(
+            ("cortex-m4", "cacheless"), ("cortex-m7", "default"), ("cortex-m55", "default")
+        ),
         ("cortex-m33", "default"),
-        ("cortex-m55", "default"),
     ],
 )
 def test_short_fuzz(cpu, profile):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from programs import PUBLIC_CALLS, boot, tool
+from support import only_in_long_run
 
 from ed25519m4.build import NATIVE
 from ed25519m4.build.firmware import HARNESS
@@ -50,10 +51,12 @@ def test_native_by_add_subdirectory(plain):
     assert "umaal" in tool("arm-none-eabi-objdump", "-d", plain / "consumer")
 
 
+@only_in_long_run
 def test_native_by_fetch_content_on_the_host(tmp_path):
     assert tool(built(tmp_path, NATIVE.resolve(), FETCH="ON")) == "right\n"
 
 
+@only_in_long_run
 def test_export_by_fetch_content_with_lto(tmp_path):
     library = tmp_path / "library"
     export(library, PROFILES["cacheless"])

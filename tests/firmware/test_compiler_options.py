@@ -20,15 +20,15 @@ BENCHMARK = examples("benchmark.c", *SELF_TEST)
 # -mno-unaligned-access the start-up code makes the core trap such accesses.
 BUILDS = [
     "gcc 0 cacheless m7 hard -mpure-code -mno-unaligned-access",
-    "gcc 1 paper m4 hard -mfloat-abi=softfp -fno-omit-frame-pointer",
-    "gcc s small m4 soft -fPIC -fhosted",
-    "gcc s small m33 hard -flto -mno-unaligned-access",
-    "gcc 2 default m4 hard -mpure-code -mno-unaligned-access -fhosted",
-    "clang 1 paper m33 hard -fPIC",
     "clang 2 cacheless m4 hard -flto",
-    "clang 2 default m4 soft -ffixed-r9 -DED25519M4_PORTABLE",
     "gcc 2 default m0 soft -ffixed-r9",
     *in_long_run(
+        "clang 2 default m4 soft -ffixed-r9 -DED25519M4_PORTABLE",
+        "clang 1 paper m33 hard -fPIC",
+        "gcc 2 default m4 hard -mpure-code -mno-unaligned-access -fhosted",
+        "gcc s small m33 hard -flto -mno-unaligned-access",
+        "gcc s small m4 soft -fPIC -fhosted",
+        "gcc 1 paper m4 hard -mfloat-abi=softfp -fno-omit-frame-pointer",
         "clang z small m0 soft -ffixed-r9",
         "gcc 0 default m0plus soft -ffixed-r9 -fPIC",
         "gcc 3 default m0plus soft -ffixed-r9",
@@ -117,7 +117,8 @@ def test_what_is_unsupported_is_a_clear_error(compiler, flags, complaint):
 
 
 @pytest.mark.parametrize(
-    "description", ["gcc s small m0plus -fhosted", "clang z small m4 -mno-unaligned-access"]
+    "description",
+    ["gcc s small m0plus -fhosted", *in_long_run("clang z small m4 -mno-unaligned-access")],
 )
 def test_a_build_for_size_needs_only_memcpy_and_memset(description):
     compiler, level, profile, core, flag = description.split()

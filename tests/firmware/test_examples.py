@@ -4,6 +4,7 @@ import re
 
 import pytest
 from programs import GROUP_CALLS, PUBLIC_CALLS, SELF_TEST, boot, examples, firmware, link_and_boot
+from support import in_long_run
 
 from ed25519m4.build import Build
 from ed25519m4.build.cpus import Board
@@ -56,7 +57,7 @@ def test_benchmark_runs_from_an_stm32s_memory_and_says_that_no_counter_runs(chip
     )
 
 
-@pytest.mark.parametrize("profile", ["default", "cacheless"])
+@pytest.mark.parametrize("profile", ["default", *in_long_run("cacheless")])
 def test_every_result_is_right_under_fast_interrupts(profile):
     program = firmware(INTERRUPTS, Build(PROFILES[profile]))
     status, text = link_and_boot(program, options=EXACT_TIME)

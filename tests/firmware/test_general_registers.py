@@ -50,9 +50,9 @@ def other_units_instructions(program):
     "description",
     [
         "gcc 3 -mfloat-abi=softfp",
-        "clang 2 -mfloat-abi=hard",
-        "clang s -mcpu=cortex-m85 -mfloat-abi=hard -DED25519M4_PORTABLE",
         *in_long_run(
+            "clang 2 -mfloat-abi=hard",
+            "clang s -mcpu=cortex-m85 -mfloat-abi=hard -DED25519M4_PORTABLE",
             "gcc 2 -mcpu=cortex-m55+nofp -mfloat-abi=softfp -DED25519M4_PORTABLE",
             "clang 3 -mcpu=cortex-m55+nofp -mfloat-abi=softfp -flto",
         ),

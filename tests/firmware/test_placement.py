@@ -63,8 +63,9 @@ def scattered_mismatch(build):
 @pytest.mark.parametrize(
     "build",
     [
-        *(Build(PROFILES[name], compiler="clang") for name in ("default", "small", "cacheless")),
+        Build(compiler="clang"),
         *in_long_run(
+            *(Build(PROFILES[name], compiler="clang") for name in ("small", "cacheless")),
             Build(compiler="gcc"),
             Build(PROFILES["paper"], compiler="clang"),
             Build(compiler="clang", optimization="3", cpu="cortex-m3"),

@@ -9,7 +9,7 @@ import re
 import pytest
 from nacl import bindings
 from programs import WARNINGS, call_with_buffers, firmware, link_and_boot, port_files, tool
-from support import code_blocks, vectors
+from support import code_blocks, in_long_run, vectors
 
 from ed25519m4.backends.machine import ARENA, STACK, STACK_SIZE, Machine
 from ed25519m4.build import NATIVE, Build
@@ -27,7 +27,7 @@ STATE_BYTES = 256
 SEED = bytes(range(32))
 
 
-@pytest.fixture(scope="module", params=["gcc", "clang"])
+@pytest.fixture(scope="module", params=["gcc", *in_long_run("clang")])
 def machine(request):
     program = firmware(port_files("sodium"), Build(compiler=request.param), WARNINGS, support=())
     inline = "_keypair$(?<!seed_keypair)|_random$"

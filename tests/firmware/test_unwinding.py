@@ -117,11 +117,13 @@ def checked(profile, operations, **build):
     ("profile", "compiler", "cpu"),
     [
         ("default", "gcc", "cortex-m4"),
-        ("small", "clang", "cortex-m4"),
-        ("cacheless", "clang", "cortex-m4"),
-        ("default", "gcc", "cortex-m3"),
         ("default", "gcc", "cortex-m0plus"),
-        *in_long_run(("small", "clang", "cortex-m0plus")),
+        *in_long_run(
+            ("small", "clang", "cortex-m4"),
+            ("cacheless", "clang", "cortex-m4"),
+            ("default", "gcc", "cortex-m3"),
+            ("small", "clang", "cortex-m0plus"),
+        ),
     ],
 )
 def test_every_instruction_unwinds_to_its_real_callers(profile, compiler, cpu):

@@ -3,11 +3,13 @@
 from functools import cache
 
 import pytest
+from support import in_long_run
 
-from ed25519m4.fpga import CORES
 from ed25519m4.fpga.core import Core
 from ed25519m4.fpga.driver import Driver
 from ed25519m4.fpga.simulation import Simulation
+
+SHORT = Core("light"), Core("balanced", protected=True), Core("fast", protected=True)
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +18,7 @@ def exported():
 
 
 @pytest.fixture(
-    params=[Core(name, protected) for name in CORES for protected in (False, True)],
+    params=[*SHORT, *in_long_run(*(Core(x.name, not x.protected) for x in SHORT))],
     ids=lambda core: core.module,
 )
 def core(request):

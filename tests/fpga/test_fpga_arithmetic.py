@@ -9,6 +9,7 @@ from amaranth.hdl import Fragment, Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.sim import Simulator
+from support import in_long_run
 
 from ed25519m4.calls.draw import Draw
 from ed25519m4.fpga import CORES, terms
@@ -100,7 +101,7 @@ class UnitBench:
             assert -P <= got < 2 * P and (got - expected) % P == 0, [hex(x) for x in operands]
 
 
-@pytest.mark.parametrize("name", CORES)
+@pytest.mark.parametrize("name", in_long_run(*CORES) or ["light", "balanced"])
 def test_a_unit_on_extreme_operands(name):
     bench, draw = UnitBench(name), Draw(name)
     for x in EXTREMES:

@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 from random import Random
 
 import pytest
-from support import vectors
+from support import in_long_run, only_in_long_run, vectors
 
 from ed25519m4.fpga import encoder, program
 from ed25519m4.fpga.core import Core
@@ -41,6 +41,7 @@ def test_rfc_vectors_within_the_cycle_target(core, driver, most_cycles):
         assert got.cycles <= most_cycles
 
 
+@only_in_long_run
 def test_the_rfc_s_thousand_iterations(exported):
     driver, k, u = Driver(Simulation(exported(Core("fast"))), False), encode(9), encode(9)
     for _ in range(1000):
@@ -174,7 +175,7 @@ def test_no_output_shows_anything_before_the_result(exported):
         chip.run()
 
 
-@pytest.mark.parametrize("axi", [False, True])
+@pytest.mark.parametrize("axi", [False, *in_long_run(True)])
 def test_the_verilog_passes_lint(core, axi, exported, tmp_path):
     (tmp_path / "core.v").write_text(exported(Core(core.name, core.protected, axi)))
     command = ["verilator", "--lint-only", "core.v"]

@@ -5,6 +5,7 @@ import shlex
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support import in_long_run
 
 from ed25519m4.build import Build
 from ed25519m4.checks.glitch.campaign import Campaign, glitch
@@ -78,7 +79,7 @@ def test_a_skipped_walk_passes_no_forgery_in_plain_verification(capsys, planted)
     assert line in lines(source)
 
 
-@pytest.mark.parametrize("profile", ["default", "small"])
+@pytest.mark.parametrize("profile", ["default", *in_long_run("small")])
 def test_a_sample_of_faults_gains_nothing_from_the_protected_calls(capsys, profile):
     """The seed and the number of visits fix the sample, so it is the same in every run."""
     calls = "verify_protected boot_loader keygen_protected refresh_keypair sign_protected"

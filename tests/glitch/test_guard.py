@@ -4,6 +4,7 @@ import json
 import shlex
 
 import pytest
+from support import in_long_run
 
 from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -23,7 +24,7 @@ def gains(capsys, campaign):
     ("recipe", "call", "scenario"),
     [
         (Recipe("gcc", "2", "cortex-m4", flags=("-flto",)), "sign_protected", "short"),
-        (Recipe("gcc", "g", "cortex-m4", link_order=1), "sign_protected", "short"),
+        *in_long_run((Recipe("gcc", "g", "cortex-m4", link_order=1), "sign_protected", "short")),
         (Recipe("clang", "s", "cortex-m33", "small", (), True), "keygen_protected", "any-seed"),
     ],
     ids=str,

@@ -9,7 +9,7 @@ import re
 from itertools import product
 
 import pytest
-from support import assert_no_leak
+from support import assert_no_leak, in_long_run
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import COMPILERS, OPTIMIZATIONS, Build
@@ -20,14 +20,17 @@ from ed25519m4.profiles import PROFILES
 # The profile, the core, the compiler, the level, and any defines.
 BUILDS = [
     "default m4 gcc 2",
-    "default m4 clang s",
-    "small m0 clang 2",
-    "small m0plus gcc s",
-    "small m23 gcc 1",
-    "small m3 clang z",
+    *in_long_run(
+        "default m4 clang s",
+        "small m0 clang 2",
+        "small m0plus gcc s",
+        "small m23 gcc 1",
+        "small m3 clang z",
+        "default m33 gcc g ED25519M4_PORTABLE",
+    ),
+    "default m0plus gcc 2",
     "paper m4 gcc 0 ED25519M4_LADDER",
     "cacheless m7 clang 3",
-    "default m33 gcc g ED25519M4_PORTABLE",
 ]
 # These run 60 times as many instructions as an M4, and nearly the same ones as the M0+.
 FEWER_CALLS = dict.fromkeys(

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from support import in_long_run
 
 from ed25519m4.checks.leakage.assessment import TTest
 from ed25519m4.checks.leakage.moments import Moments
@@ -84,7 +85,7 @@ def test_no_leak(kernel, traces, backends):
     assert leaking_lines(backends("unicorn").image, kernel, traces) == set()
 
 
-@pytest.mark.parametrize(("compiler", "level"), [("gcc", "s"), ("clang", "2")])
+@pytest.mark.parametrize(("compiler", "level"), [("gcc", "s"), *in_long_run(("clang", "2"))])
 @pytest.mark.parametrize(
     ("kernel", "traces"), [(hashing, 1_024), (summing, 20_000), (summing_an_element, 20_000)]
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import in_long_run
 
 from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.machine import ARENA, Machine
@@ -130,10 +131,10 @@ def test_the_simulator_says_why_it_stops(assemble, body, cause):
     "build",
     [
         Build(PROFILES["cacheless"], None, "clang", "3", "cortex-m7"),
-        Build(PROFILES["small"], None, "clang", "z", "cortex-m3"),
-        Build(PROFILES["small"], cpu="cortex-m0"),
+        Build(cpu="cortex-m0plus"),
+        *in_long_run(Build(PROFILES["small"], None, "clang", "z", "cortex-m3")),
     ],
-    ids=["indexed", "m3", "m0"],
+    ids=lambda build: build.cpu,
 )
 def test_whole_calls_agree_with_unicorn(build):
     backend = UnicornBackend(build)

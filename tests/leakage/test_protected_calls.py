@@ -4,6 +4,7 @@ import struct
 from dataclasses import dataclass
 
 import pytest
+from support import in_long_run, only_in_long_run
 
 from ed25519m4.build import Build
 from ed25519m4.checks.leakage.campaign import Campaign
@@ -17,7 +18,9 @@ from ed25519m4.reference.scalar import clamp, encode
 BARE_SAMPLES = {"keygen": 8 * 4, "x25519": 8 * (4 + 7), "sign": 0, "sign_streamed": 0}
 
 
-@pytest.mark.parametrize(("profile", "compiler"), [("default", "gcc"), ("small", "clang")])
+@pytest.mark.parametrize(
+    ("profile", "compiler"), [("default", "gcc"), *in_long_run(("small", "clang"))]
+)
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_whole_call_passes(target, profile, compiler, assessed):
     result = assessed(Campaign(target, Build(PROFILES[profile], compiler=compiler), 768))
@@ -25,6 +28,7 @@ def test_the_whole_call_passes(target, profile, compiler, assessed):
     assert len(result.survey.bare) == BARE_SAMPLES[target]
 
 
+@only_in_long_run
 def test_key_generation_passes_without_thumb_2(assessed):
     result = assessed(Campaign("keygen", Build(cpu="cortex-m0"), 512))
     assert result.peaks == [] and len(result.survey.bare) == 32 * 4

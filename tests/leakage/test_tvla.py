@@ -10,6 +10,7 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 from matplotlib.image import imread
+from support import in_long_run
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
@@ -36,7 +37,7 @@ def leaking(result):
     return {function for peak in result.peaks for function in peak.stack}
 
 
-@pytest.mark.parametrize("ladder", [False, True])
+@pytest.mark.parametrize("ladder", [False, *in_long_run(True)])
 @pytest.mark.parametrize(
     "options",
     [{"blinding": False, "randomization": False}, {"blinding": False}, {"blinding_bits": 64}],
@@ -48,7 +49,7 @@ def test_bare_scalar_bits_fail(options, ladder):
     assert kernel in leaking(result)
 
 
-@pytest.mark.parametrize("ladder", [False, True])
+@pytest.mark.parametrize("ladder", [False, *in_long_run(True)])
 def test_blinding_alone_passes(ladder):
     assert run("keygen", paper(ladder=ladder, randomization=False), 512).peaks == []
 

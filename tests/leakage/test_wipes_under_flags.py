@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 from nacl.signing import SigningKey
+from support import in_long_run
 
 from ed25519m4.backends.machine import ARENA, ENTRY_SP, STACK, Machine
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -32,7 +33,7 @@ def built(build, flag, source):
     return Firmware(toolchain_of(build), files, [*library_flags(build), flag])
 
 
-@pytest.mark.parametrize("caller", ["keygen", "x25519"])
+@pytest.mark.parametrize("caller", ["keygen", *in_long_run("x25519")])
 def test_link_time_inlining_leaves_no_secret_below_a_users_frame(caller):
     machine, stacks = Machine(built(SMALL, "-flto", CALLERS).link([caller])), set()
     for secret in b"a", b"b":

@@ -4,8 +4,11 @@ import re
 from copy import deepcopy
 
 import pytest
+from support import only_in_long_run
 
 from ed25519m4.bench.yardsticks import PUBLISHED, targets_for
+from ed25519m4.build import Build
+from ed25519m4.build.toolchain import toolchain_of
 from ed25519m4.calls.table import CALLS
 from ed25519m4.meter.chips import CHIPS
 from ed25519m4.profiles import PROFILES
@@ -34,11 +37,20 @@ def test_no_figure_is_worse_than_recorded(name):
 
 
 @pytest.mark.parametrize("cpu", cores.IN_FULL)
+def test_no_common_call_of_a_smaller_core_is_worse_than_recorded(cpu):
+    recorded, measured = record.load(), cores.measure(cpu, "default")
+    version = toolchain_of(Build(compiler="gcc")).version
+    tolerance = tolerance_between(recorded[cpu], {"compiler": version})
+    assert record.worse(recorded["cores"][cpu]["default"], measured, tolerance) == [], IF_MEANT
+    assert missed_targets(recorded[cpu], targets_for(PROFILES["default"], cpu)) == []
+
+
+@only_in_long_run
+@pytest.mark.parametrize("cpu", cores.IN_FULL)
 def test_no_figure_of_a_smaller_core_is_worse_than_recorded(cpu):
     recorded, measured = record.load()[cpu], record.measure_profile("default", cpu)
     tolerance = tolerance_between(recorded, measured)
     assert record.regressions(recorded, measured, tolerance) == [], IF_MEANT
-    assert missed_targets(recorded, targets_for(PROFILES["default"], cpu)) == []
 
 
 def test_small_meets_its_targets_on_the_m0plus():

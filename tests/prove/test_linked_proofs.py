@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from support import in_long_run
 
 from ed25519m4.build import Build
 from ed25519m4.build.firmware import Firmware
@@ -50,8 +51,11 @@ def proved(capsys, path, *patterns):
 
 @pytest.mark.parametrize(
     ("linker", "flags"),
-    [("gcc", ()), ("gcc", ["-Wl,--pic-veneer"]), ("clang", ()), ("clang", ["--pic-veneer"])],
-    ids=["GNU ld", "GNU ld, relative", "LLD", "LLD, relative"],
+    [
+        ("gcc", ()),
+        *in_long_run(("gcc", ["-Wl,--pic-veneer"]), ("clang", ()), ("clang", ["--pic-veneer"])),
+    ],
+    ids=str,
 )
 def test_calls_through_a_linker_s_veneers_are_proved(capsys, linker, flags):
     image = linked(["verify", "x25519"], linker, flags)

@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 import z3
+from support import in_long_run
 
 from ed25519m4.build import Build
 from ed25519m4.checks.prove.campaign import Subject, attempt
@@ -61,7 +62,7 @@ def commute(one, other):
     return not (moves or changed(one) & used(other) or changed(other) & used(one))
 
 
-@pytest.mark.parametrize("kernel", [SUM, HASH])
+@pytest.mark.parametrize("kernel", [SUM, *in_long_run(HASH)])
 def test_the_order_of_the_instructions_is_free(kernel):
     subject = Subject(Build())
     code, image = subject.code, subject.image

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
-from support import CHECKOUT
+from support import CHECKOUT, in_long_run
 
 from ed25519m4.build import NATIVE, Build
 from ed25519m4.build.toolchain import run_tool, toolchain_of
@@ -71,11 +71,16 @@ def test_default_is_proved(capsys):
     [
         (Build(cpu="cortex-m3"), ["em4_limbs_*", "em4_guard_*"]),
         (Build(cpu="cortex-m0plus"), ["em4_limbs_*"]),
-        (Build(PROFILES["small"], compiler="clang", cpu="cortex-m23"), ["em4_limbs_*", "*wipe*"]),
+        *in_long_run(
+            (
+                Build(PROFILES["small"], compiler="clang", cpu="cortex-m23"),
+                ["em4_limbs_*", "*wipe*"],
+            )
+        ),
         (Build(PROFILES["small"]), ["em4_accumulator_*", "em4_fe_*"]),
         (Build(PROFILES["cacheless"]), ["em4_fe_*", "em4_point_comb"]),
     ],
-    ids=["cortex-m3", "cortex-m0plus", "compact thumb-1", "compact", "fpu and indexed"],
+    ids=lambda x: f"{x.cpu}, {x.profile.name}" if isinstance(x, Build) else "",
 )
 def test_the_other_variants_of_the_field_are_proved(build, patterns):
     report = report_of(build, *patterns)

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from support import in_long_run
 
 from ed25519m4.bench import COMMON_CALLS, measure
 from ed25519m4.bench.operations import KERNELS, OPERATIONS
@@ -57,7 +58,9 @@ def test_chip_adds_its_stalls_to_the_same_cycles(capsys):
     assert "data cache off" in bench(capsys, "--chip", "stm32l476", "--profile", "cacheless")[1]
 
 
-@pytest.mark.parametrize("cpu", [cpu for cpu in CPUS if cpu not in MODELS])
+@pytest.mark.parametrize(
+    "cpu", in_long_run(*(x for x in CPUS if x not in MODELS)) or ["cortex-m33"]
+)
 def test_a_core_without_a_timing_model_gets_no_cycles(capsys, monkeypatch, cpu):
     # The others would take seconds on the smallest cores.
     monkeypatch.setattr("ed25519m4.bench.OPERATIONS", {x: OPERATIONS[x] for x in COMMON_CALLS})

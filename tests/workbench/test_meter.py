@@ -4,6 +4,7 @@ import os
 import runpy
 
 import pytest
+from support import in_long_run
 
 from ed25519m4.backends.frame import Frame
 from ed25519m4.backends.machine import ARENA, Machine
@@ -146,7 +147,7 @@ def test_interrupt_while_decoding_is_not_lost(machine, monkeypatch):
         ("cacheless", "gcc", "keygen", "stm32f407"),
         ("small", "gcc", "sign", "stm32f407"),
         ("default", "gcc", "keygen", "cortex-m0plus"),
-        ("default", "clang", "sign", "cortex-m0plus"),
+        *in_long_run(("default", "clang", "sign", "cortex-m0plus")),
     ],
 )
 def test_agrees_with_an_independent_meter(backends, profile, compiler, name, target):

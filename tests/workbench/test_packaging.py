@@ -57,7 +57,7 @@ def distributions(tmp_path_factory):
     return {"wheel": wheel, "sdist": sdist, "git": f"git+{copy.as_uri()}"}
 
 
-@pytest.mark.parametrize("kind", ["wheel", "sdist", *in_long_run("git")])
+@pytest.mark.parametrize("kind", ["wheel", *in_long_run("sdist", "git")])
 def test_installs_and_runs(distributions, tmp_path, kind):
     venv.create(tmp_path, symlinks=True)
     python, (site,) = tmp_path / "bin/python", tmp_path.glob("lib/python*/site-packages")
