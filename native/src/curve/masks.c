@@ -62,6 +62,7 @@ void em4_add_to_wide(uint32_t wide[16], const uint32_t a[8], uint32_t mask) {
 
 EM4_OWN_FRAME void em4_add_secret(uint32_t wide[16], const em4_scalar_shares *scalar) {
     const uint32_t borrow = em4_add_share(wide, scalar->mask, ~0u) - 1;
+    em4_wipe_frames(EM4_STAGE_FRAMES); /* or one share could overwrite the other */
     carry_on(wide, EM4_SHARE_WORDS, em4_add_share(wide, scalar->masked, 0) + borrow);
 }
 
