@@ -100,7 +100,12 @@ def _prepared_key() -> dict[str, bytes]:
 
 
 def _caller(image: Image, build: Build, target: Target) -> Image:
-    """It calls the library through registers, as that may lie anywhere."""
+    """It calls the library through registers, as that may lie anywhere.
+
+    It is not optimized, so that it keeps no value in a register across a call. A fault in the last
+    POP of any function spoils such a value, and so changes an argument of the next call. That is a
+    fault in the user's code, which no callee can prevent.
+    """
     lines = [_PREAMBLE, *(f"{declared};" for declared in _VARIABLES.values())]
     if overlap := target.overlap:
         lines.append(f"#define {overlap.output} ((uint8_t *)&{overlap.input} + {overlap.offset})")
@@ -111,7 +116,9 @@ def _caller(image: Image, build: Build, target: Target) -> Image:
         **(_prepared_key() if "boot_key" in target.code + target.functions else {}),
     }
     toolchain = cross_toolchain(build.compiler, build.cpu, use_fpu=False)
-    firmware = Firmware(toolchain, files, ["-O2", "-Iinclude", "-mlong-calls"])
+    firmware = Firmware(
+        toolchain, files, ["-O0", "-fomit-frame-pointer", "-Iinclude", "-mlong-calls"]
+    )
     calls = "".join(f"{name} = {image.symbols[name]:#x};\n" for name in target.calls)
     return firmware.link([_ENTRY, *_VARIABLES], scripts=(), layout=_LAYOUT + calls)
 

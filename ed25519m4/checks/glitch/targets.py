@@ -66,18 +66,14 @@ class Target:
 
 
 def _streamed_signing(variant: Variant) -> Target:
-    """Only the final call is given the signature, so it holds zeros until then.
-
-    Each pass has its own copy of the length, as a careful caller's would.
-    """
+    """Only the final call is given the signature, so it holds zeros until then."""
     code = f"""ed25519m4_signer signer;
-        const volatile size_t length_again = message_length;
         FILL_SIGNATURE(0);
         CHECK(ed25519m4_sign_init_protected(&signer, &key, {variant.macro}, context,
                                             context_length, entropy));
         FEED(ed25519m4_sign_update, &signer, message_length);
         CHECK(ed25519m4_sign_rewind(&signer));
-        FEED(ed25519m4_sign_update, &signer, length_again);
+        FEED(ed25519m4_sign_update, &signer, message_length);
         FILL_SIGNATURE({STALE_BYTE});
         return ed25519m4_sign_final(signature, &signer, &key);"""
     return Target(code, partial(signings, variant))
