@@ -98,9 +98,15 @@ EM4_ALWAYS_INLINE void em4_wipe_registers(void) {
 #ifndef __OPTIMIZE__
 #define EM4_FRAMES(bytes) (2 * (bytes) + 256)
 #elif defined(__SSP__) || defined(__SSP_STRONG__) || defined(__SSP_ALL__)
-#define EM4_FRAMES(bytes) ((bytes) + 64) /* each frame may hold a canary */
+#define EM4_FRAMES(bytes) ((bytes) + EM4_ADDRESS_BYTES + 64) /* each frame may hold a canary */
 #else
-#define EM4_FRAMES(bytes) (bytes)
+#define EM4_FRAMES(bytes) ((bytes) + EM4_ADDRESS_BYTES)
+#endif
+
+#if defined(__PIC__) || defined(__ARM_ROPI) || defined(__ARM_RWPI)
+#define EM4_ADDRESS_BYTES 96 /* position-independent code computes addresses, and keeps them */
+#else
+#define EM4_ADDRESS_BYTES 0
 #endif
 
 /* Scalars are reduced, or points recovered, in further frames under these options. */
@@ -121,7 +127,7 @@ EM4_ALWAYS_INLINE void em4_wipe_registers(void) {
 #define EM4_X25519_FRAMES EM4_FRAMES(EM4_LIMBS_FROM == EM4_ARMV6M ? 224 : 352)
 #define EM4_X25519_PUBLIC_FRAMES EM4_FRAMES(352 + EM4_FIXED_BASE_FRAMES)
 #define EM4_SIGN_UPDATE_FRAMES EM4_FRAMES(224)
-#define EM4_SIGN_FRAMES EM4_FRAMES(896 + EM4_FIXED_BASE_FRAMES)
+#define EM4_SIGN_FRAMES EM4_FRAMES((EM4_PORTABLE_SECRETS ? 896 : 928) + EM4_FIXED_BASE_FRAMES)
 #define EM4_XEDDSA_FRAMES (EM4_SIGN_FRAMES + EM4_FRAMES(256))
 #define EM4_SIGNER_FRAMES EM4_FRAMES(704 + EM4_FIXED_BASE_FRAMES)
 #define EM4_PROTECTED_SIGN_FRAMES (EM4_SIGNER_FRAMES + EM4_FRAMES(608))
