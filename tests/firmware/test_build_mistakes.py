@@ -63,8 +63,9 @@ def test_the_link_checks_every_option_that_the_assembly_reads():
         return {x for path in paths for x in re.findall(r"ED25519M4_\w+\b(?!\*)", path.read_text())}
 
     read = options([*ASSEMBLY, *(NATIVE / "src").rglob("*.inc")])
-    # EM4_KERNEL_SET stands for the first that is left. The second only names sections.
-    unchecked = {"ED25519M4_LONG_MULTIPLY", "ED25519M4_KERNEL_SECTION"}
+    # EM4_KERNEL_SET stands for the first that is left. The second only names sections, and the
+    # third chooses between two forms of an addition that take the same arguments.
+    unchecked = {"ED25519M4_LONG_MULTIPLY", "ED25519M4_KERNEL_SECTION", "ED25519M4_RAM_TABLE"}
     assert read - options([NATIVE / "src/kernels/same_flags.h"]) == unchecked
 
 

@@ -1,7 +1,7 @@
 """The shipped library passes the constant-time check, however it is compiled.
 
-One run covers every secret, so compiling takes most of the time. These builds between them have
-each core, compiler, level and profile. ED25519M4_EVERY_BUILD adds every mix of the last three.
+One run covers every secret, so compiling takes most of the time. In the long run, the builds have
+each core, and on the M4 every mix of compiler, level and profile.
 """
 
 import os
@@ -9,7 +9,7 @@ import re
 from itertools import product
 
 import pytest
-from support import assert_no_leak, in_long_run
+from support import assert_no_leak, in_long_run, only_in_long_run
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import COMPILERS, OPTIMIZATIONS, Build
@@ -40,6 +40,7 @@ if "ED25519M4_EVERY_BUILD" in os.environ:
     BUILDS += map(" ".join, product(PROFILES, ["m4"], COMPILERS, OPTIMIZATIONS))
 
 
+@only_in_long_run
 def test_the_builds_have_each_core_compiler_level_and_profile():
     cores = [name.removeprefix("cortex-") for name, cpu in CPUS.items() if cpu.unicorn]
     assert {*" ".join(BUILDS).split()} >= {*PROFILES, *cores, *COMPILERS, *OPTIMIZATIONS}

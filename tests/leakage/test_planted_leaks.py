@@ -179,7 +179,7 @@ def test_command_passes_the_library_and_lists_what_that_rests_on(capsys):
     assert [entry["call"] for entry in summary["calls"]] == list(SECRET_CALLS)
     sources = "".join(path.read_text() for path in NATIVE.glob("src/*/*.*"))
     named = set(re.findall(r"(?:EM4_PUBLIC\(\s*|\$t\.em4_public\.)(\w+)", sources))
-    assert summary["public_values"].keys() == named
+    assert summary["public_values"].keys() == named - {"table_is_sound"}  # for a comb in RAM
     assert summary["unreached"]  # no run has a fault, so none refuses one
     assert not {"em4_ladder", "em4_point_comb", "em4_sha512_masked"} & summary["unreached"].keys()
 

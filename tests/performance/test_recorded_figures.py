@@ -4,7 +4,7 @@ import re
 from copy import deepcopy
 
 import pytest
-from support import only_in_long_run
+from support import in_long_run, only_in_long_run
 
 from ed25519m4.bench.yardsticks import PUBLISHED, targets_for
 from ed25519m4.build import Build
@@ -24,7 +24,7 @@ def tolerance_between(recorded, measured):
     return 0 if measured["compiler"] == recorded["compiler"] else OTHER_COMPILER_TOLERANCE
 
 
-@pytest.mark.parametrize("name", PROFILES)
+@pytest.mark.parametrize("name", in_long_run(*PROFILES) or ["default", "small"])
 def test_no_figure_is_worse_than_recorded(name):
     recorded, measured = record.load()["profiles"][name], record.measure_profile(name)
     tolerance = tolerance_between(recorded, measured)

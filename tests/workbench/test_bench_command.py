@@ -49,7 +49,7 @@ def test_chip_adds_its_stalls_to_the_same_cycles(capsys):
     assert plain["stalls"] == 0 < sign["stalls"] == sign["cycles"] - plain["cycles"]
     assert sum(sign["stalls_by_function"].values()) == sign["stalls"]
     assert sign["microseconds"] == sign["cycles"] / 168
-    assert report["targets"]["cycles"]["sign"] == 185_000
+    assert report["targets"]["cycles"]["sign"] == 168_000
     text = bench(capsys, "--chip", "STM32F407", "--functions", "sign")[1]
     assert f"{sign['cycles'] / 168_000:.2f} ms" in text and "254,426 Owens et al." in text
     stalls = sign["stalls_by_function"]["ed25519m4_sign"]

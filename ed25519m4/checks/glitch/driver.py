@@ -102,9 +102,9 @@ def _prepared_key() -> dict[str, bytes]:
 def _caller(image: Image, build: Build, target: Target) -> Image:
     """It calls the library through registers, as that may lie anywhere.
 
-    It is not optimized, so that it keeps no value in a register across a call. A fault in the last
-    POP of any function spoils such a value, and so changes an argument of the next call. That is a
-    fault in the user's code, which no callee can prevent.
+    A single call is optimized into a jump, so that even a return with a wrong sp ends the run, and
+    is judged. Several calls are not optimized, so that no value stays in a register across one. A
+    fault in any function's last POP would spoil that value, and no callee can prevent it.
     """
     lines = [_PREAMBLE, *(f"{declared};" for declared in _VARIABLES.values())]
     if overlap := target.overlap:
@@ -116,9 +116,8 @@ def _caller(image: Image, build: Build, target: Target) -> Image:
         **(_prepared_key() if "boot_key" in target.code + target.functions else {}),
     }
     toolchain = cross_toolchain(build.compiler, build.cpu, use_fpu=False)
-    firmware = Firmware(
-        toolchain, files, ["-O0", "-fomit-frame-pointer", "-Iinclude", "-mlong-calls"]
-    )
+    level = ["-O2"] if len(target.calls) == 1 else ["-O0", "-fomit-frame-pointer"]
+    firmware = Firmware(toolchain, files, [*level, "-Iinclude", "-mlong-calls"])
     calls = "".join(f"{name} = {image.symbols[name]:#x};\n" for name in target.calls)
     return firmware.link([_ENTRY, *_VARIABLES], scripts=(), layout=_LAYOUT + calls)
 
