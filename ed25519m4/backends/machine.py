@@ -53,11 +53,11 @@ def memory_of(image: Image) -> list[Region]:
     for region in image.regions:
         if region.start < RESERVED.stop and region.stop > RESERVED.start:
             raise Error(f"{image.path} uses {region.start:#x}, where the workbench keeps its stack")
+    regions = with_boot_rom(image, RETURN + _PAGE)
+    if not description_of(image).profile.ram_table:
+        return regions
     # A library with its combs in RAM asks the core whether a data cache is on.
-    controls = [Region(CCR, 4, bytes(4), False, False, False)] * description_of(
-        image
-    ).profile.ram_table
-    return [*with_boot_rom(image, RETURN + _PAGE), *controls]
+    return [*regions, Region(CCR, 4, bytes(4), is_writable=False, is_code=False, in_flash=False)]
 
 
 def map_regions(engine: unicorn.Uc, regions: Sequence[Region], may_write: bool = True) -> None:

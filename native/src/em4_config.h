@@ -26,9 +26,9 @@
 #error "ed25519m4 needs an int of at least 32 bits"
 #endif
 
-/* Whether the compiler's flags or Zephyr show a core that can cache its RAM: a Cortex-M7, which
- * only its FPU tells from an M4, an M55 or M85, or no Cortex-M at all. curve/ram_table.h has the
- * rest. */
+/* Whether the build is known to be for a core that can cache its RAM: a Cortex-M7, M55 or M85, or
+ * no Cortex-M at all. An M7's macros differ from an M4's only in the FPU, and not always there. So
+ * curve/ram_table.c also asks the core at run time. */
 #if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M' || defined(CONFIG_DCACHE) ||         \
     (defined(__ARM_ARCH_7EM__) &&                                                                  \
      (defined(__ARM_FPV5__) || (defined(__ARM_FP) && __ARM_FP & 8))) ||                            \

@@ -14,7 +14,9 @@
 static inline uint32_t first_word(const uint32_t *block, uint32_t index) {
     if (ED25519M4_INDEXED_LOOKUP) {
         const volatile uint32_t *entry = block + EM4_AFFINE_WORDS * index;
-        if (BLOCKS == 1) { /* the last entry may be this one: see EM4_COMB_ALIGNMENT */
+        /* A flash keeps the last line that was read. With one block the next index may be the
+         * same, and the time would show that. So another line of the entry is read in between. */
+        if (BLOCKS == 1) {
             const uint32_t word = entry[0];
             (void)entry[EM4_AFFINE_WORDS - 1];
             return word;
