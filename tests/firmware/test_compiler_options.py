@@ -67,7 +67,8 @@ def test_build_gives_the_known_answers(description):
     library = firmware({}, *options, support=()).link(PUBLIC_CALLS)
     assert writable_bytes(library) == 0
     code = disassembly(library)
-    assert bool(re.search(r"\b(r9|sb)\b", code)) != ("-ffixed-r9" in flags)
+    if "-ffixed-r9" in flags:
+        assert {*re.findall(r"\w+\t.*\b(?:r9|sb)\b.*", code)} == {"mov\tr5, r9"}  # the guard's copy
     assert bool(re.search(r"\tv[a-z]+", code)) == build.profile.fpu_registers
     if "-mpure-code" in flags:
         assert not re.search(r"\.word|\[pc", code)

@@ -1,7 +1,9 @@
 """The guard holds in builds whose compilers once joined the two runs, and needs its steps."""
 
 import json
+import re
 import shlex
+import subprocess
 
 import pytest
 from support import in_long_run
@@ -53,17 +55,45 @@ def test_a_multiplication_in_c_runs_twice(capsys, planted):
     assert gains(capsys, f"{campaign} --source '{source}'") > 0
 
 
-def test_position_independent_runs_get_none_of_the_users_registers():
-    """A skipped move into one of them would otherwise send a store to the user's buffer."""
-    backend, found = UnicornBackend(Build(flags=("-fPIC",))), []
-    names = [register_id(f"r{number}") for number in (4, 5, 6, 7, 9, 10, 11)]
+PORTABLE = "-DED25519M4_PORTABLE"
+
+
+@pytest.mark.parametrize(
+    ("description", "kept"),
+    [
+        ("gcc s m4 -fPIC", ""),
+        ("gcc 2 m0plus -fPIC -fstack-protector-all", ""),
+        ("gcc 2 m0plus -ffixed-r9", "r9"),
+        *in_long_run(
+            ("gcc 0 m0plus", ""),
+            ("gcc 3 m0plus -flto", ""),
+            ("gcc s m0plus -fPIC", "r9"),
+            ("clang 2 m0plus -fPIC", "r9"),
+            (f"gcc 2 m4 {PORTABLE} -fPIC", ""),
+            (f"gcc 0 m4 {PORTABLE} -ffixed-r9", "r9"),
+            (f"gcc 2 m4 {PORTABLE} -ffixed-r10", "r10"),
+            (f"clang 2 m4 {PORTABLE} -flto", "r9"),
+        ),
+    ],
+)
+def test_a_run_gets_only_those_of_the_users_registers_that_its_code_never_uses(description, kept):
+    """A skipped move into any other would send a store to the user's buffer."""
+    compiler, level, core, *flags = description.split()
+    build = Build(compiler=compiler, optimization=level, cpu=f"cortex-{core}", flags=(*flags,))
+    backend, found = UnicornBackend(build), []
+    engine, names = backend.machine.engine, [f"r{number}" for number in (4, 5, 6, 7, 9, 10, 11)]
 
     def look(*_):
-        found.append(set(backend.machine.engine.reg_read_batch(names)))
+        found.append(" ".join(x for x in names if engine.reg_read(register_id(x))))
 
     with backend.machine.watching("em4_refresh_run", look):
         backend.call("ed25519m4_refresh_keypair", bytearray(192), bytes(128))
-    assert found == [{0}, {0}]
+    assert found == [kept, kept]
+    if kept:
+        command = "arm-none-eabi-objdump", "-d", "-Mreg-names-std", backend.image.path
+        code = subprocess.check_output(command, text=True)
+        uses = re.findall(rf"\t(\w+\t.*\b{kept}\b.*)", code)
+        assert {*uses} <= {"mov\tr5, r9", "mov\tr6, r10", "mov\tr10, r6"}  # the guard's copies
 
 
 def test_thirty_random_builds_have_every_choice():

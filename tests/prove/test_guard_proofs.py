@@ -50,6 +50,7 @@ def failure_with(routine, pattern, which=0, new=None, build=None):
         (KEYGEN, "bl .*keygen_run", -1, None, "it wipes a multiple of 32 bytes"),
         ("ed25519m4_sign_update", r"str r2, \[sp", -1, None, "each run gets the arguments"),
         ("ed25519m4_verify_protected", r"ldr r3, \[sp", -1, None, "each run gets `length`"),
+        ("ed25519m4_verify_init_variant", "mov lr", 0, None, "the work gets the arguments"),
         # Only a run's error leads here.
         (KEYGEN, "rsbs r3, r7", 0, "01b0", "within the frame|it keeps|few paths"),  # add sp, #4
     ],

@@ -178,13 +178,4 @@ uint32_t em4_bytes_differ(const void *a, const void *b, size_t length) {
     return is_zero(any) ^ 1;
 }
 
-#if defined(__arm__) && !defined(EM4_THUMB2_ASSEMBLY) &&                                           \
-    (defined(__PIC__) || defined(__ARM_RWPI) || defined(__FDPIC__))
-/* Tells guard.inc to leave r10 alone. The assembler's own flags may not show that. */
-__attribute__((visibility("hidden"))) uint32_t em4_ones_if_position_independent(void);
-uint32_t em4_ones_if_position_independent(void) {
-    return ~0u;
-}
-#endif
-
 EM4_END_OF_SOURCE

@@ -122,4 +122,16 @@ typedef struct {
 } em4_sign_final_memory;
 int em4_sign_final_run(em4_sign_final_memory *memory);
 
+/* The work of a verifier's calls, which runs once. The guard only makes its return safe. */
+void em4_verify_init(ed25519m4_verifier *verifier, const uint8_t signature[64],
+                     const uint8_t public_key[32]);
+int em4_verify_init_variant(ed25519m4_verifier *verifier, const uint8_t signature[64],
+                            const uint8_t public_key[32], uint32_t variant, const uint8_t *context,
+                            size_t context_length);
+void em4_verify_update(ed25519m4_verifier *verifier, const uint8_t *message, size_t length);
+int em4_verify_final(ed25519m4_verifier *verifier);
+int em4_verify_final_prepared(ed25519m4_verifier *verifier, const ed25519m4_prepared_key *key);
+
+void em4_fill_free_registers(void); /* for guard.S alone */
+
 #endif

@@ -17,13 +17,6 @@
 #include "guard_numbers.h"
 #include "thumb1.inc"
 
-/* Without the Thumb-2 kernels a build may reserve r9 for its interrupts, so it is never touched. */
-#ifndef EM4_THUMB2_ASSEMBLY
-#define HIGH_REGISTERS 8, 10, 11
-#else
-#define HIGH_REGISTERS 8, 9, 10, 11
-#endif
-
     .set    USER_BYTES, 40              /* the user's registers */
     .set    TOKEN, 0                    /* each call has its own */
 
@@ -91,14 +84,12 @@
     .endr
     .cfi_offset lr, -4
     mov     r4, r8
-#ifdef EM4_THUMB2_ASSEMBLY
     mov     r5, r9
-#endif
     mov     r6, r10
     mov     r7, r11
     push    {r4-r7}
     .cfi_def_cfa_offset USER_BYTES
-    .irp    number, HIGH_REGISTERS
+    .irp    number, 8, 9, 10, 11
     .cfi_offset \number, 4 * \number - 72
     .endr
     MOVE_SP sub, 1
@@ -237,27 +228,19 @@
     END_LOOP
 .endm
 
-/* Leaves nothing of the user's, or of the other run, in a register.
- *
- * The Thumb-2 kernels allow no reserved register. With any others, position-independent
- * code may need its base in r10, which then gets the user's value back. Only in such a build does
- * words.c define the function that is called here, and the linker makes a nop of a call to a weak
- * symbol that nothing defines. */
+/* Leaves nothing of the user's, or of the other run, in a register that a run uses. */
 .macro CLEAR_REGISTERS
+#ifdef EM4_THUMB2_ASSEMBLY
     ZERO    r0, r1, r2, r3, r4, r5, r6, r7
     mov     r11, r0
     mov     r12, r0
-#ifndef EM4_THUMB2_ASSEMBLY
-    .weak   em4_ones_if_position_independent
-    .hidden em4_ones_if_position_independent
-    bl      em4_ones_if_position_independent
-    FIND_SAVED r1
-    ldr     r1, [r1, #8]
-    ands    r0, r1
-#else
     mov     r9, r0
-#endif
     mov     r10, r0
+#else
+    ZERO    r0
+    mov     r11, r0
+    bl      em4_guard_set_r9
+#endif
 .endm
 
 .macro RUN run, work, wipes=1
@@ -399,6 +382,11 @@ $t.em4_public.runs_differ.r7.\@:
 
 /* Wipes the frame, and returns r11. */
 .macro CLOSE name, wipes=1
+#ifndef EM4_THUMB2_ASSEMBLY
+    FIND_SAVED r0
+    ldr     r0, [r0, #4]
+    bl      em4_guard_set_r9
+#endif
     MOVE_SP add, -1
     .if \wipes
     movs    r0, #CALL_FRAME / 32
@@ -408,7 +396,7 @@ $t.em4_public.runs_differ.r7.\@:
     mov     r0, r11
     pop     {r4-r7}
     .cfi_def_cfa_offset 24
-    .irp    number, HIGH_REGISTERS
+    .irp    number, 8, 9, 10, 11
     .cfi_register \number, \number - 4
     .endr
     mov     r8, r4

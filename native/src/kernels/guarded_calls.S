@@ -1,4 +1,4 @@
-/* The protected calls, and those of a signer, from the steps of guard.inc. Arguments go by their
+/* The protected calls, and those of a signer and a verifier, from the steps of guard.inc. Arguments go by their
  * numbers in ed25519m4.h, from 0. The offsets are those of the call's struct in guard.h. */
 #include "choice.h"
 
@@ -173,4 +173,36 @@ OPEN ed25519m4_verify_protected, 4, PUBLIC_KEY+32
     orrs    r0, r1
     mov     r11, r0
 CLOSE ed25519m4_verify_protected
+
+/* ---- The calls of a verifier ----
+ * The user's code feeds two verifiers, so a fault in one must not spoil that code's variables. In C,
+ * a skipped return runs on into the next function, which can return with sp still lowered. Here the
+ * user's address is only on the stack, so no return with a wrong sp finds it. */
+.macro VERIFIER_CALL name, arguments
+EM4_FUNCTION ed25519m4_\name
+    push    {r4, lr}
+    .cfi_def_cfa_offset 8
+    .cfi_offset r4, -8
+    .cfi_offset lr, -4
+    .if \arguments > 4
+    ldr     r4, [sp, #12]
+    mov     lr, r4
+    ldr     r4, [sp, #8]
+    push    {r4, lr}
+    .cfi_def_cfa_offset 16
+    bl      em4_\name
+    add     sp, #8
+    .cfi_def_cfa_offset 8
+    .else
+    bl      em4_\name
+    .endif
+    pop     {r4, pc}
+    EM4_TRAPS
+EM4_END_FUNCTION ed25519m4_\name
+.endm
+VERIFIER_CALL verify_init, 3
+VERIFIER_CALL verify_init_variant, 6
+VERIFIER_CALL verify_update, 3
+VERIFIER_CALL verify_final, 1
+VERIFIER_CALL verify_final_prepared, 2
 #endif

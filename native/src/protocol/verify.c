@@ -4,10 +4,11 @@
 #include "../arithmetic/words.h"
 #include "../curve/equation.h"
 #include "../hash/hash.h"
+#include "../kernels/guard.h"
 #include "challenge.h"
 #include "variant.h"
 
-/* ---- The general calls ---- */
+/* ---- The general calls, which the guard makes ---- */
 
 static void start(ed25519m4_verifier *verifier, const uint8_t signature[64],
                   const uint8_t public_key[32], uint32_t variant, const em4_domain *domain) {
@@ -30,8 +31,8 @@ static void start(ed25519m4_verifier *verifier, const uint8_t signature[64],
     ed25519m4_sha512_init(&verifier->prehash);
 }
 
-EM4_BY_NAME void ed25519m4_verify_init(ed25519m4_verifier *verifier, const uint8_t signature[64],
-                                       const uint8_t public_key[32]) {
+void em4_verify_init(ed25519m4_verifier *verifier, const uint8_t signature[64],
+                     const uint8_t public_key[32]) {
     start(verifier, signature, public_key, ED25519M4_PLAIN, NULL);
 }
 
@@ -43,10 +44,9 @@ static int wipe(ed25519m4_verifier *verifier, int status) {
     return status;
 }
 
-EM4_BY_NAME int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier,
-                                              const uint8_t signature[64],
-                                              const uint8_t public_key[32], uint32_t variant,
-                                              const uint8_t *context, size_t context_length) {
+int em4_verify_init_variant(ed25519m4_verifier *verifier, const uint8_t signature[64],
+                            const uint8_t public_key[32], uint32_t variant, const uint8_t *context,
+                            size_t context_length) {
     em4_domain domain;
     int status = em4_domain_make(&domain, variant, context, context_length);
     if (status) {
@@ -56,8 +56,7 @@ EM4_BY_NAME int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier,
     return 0;
 }
 
-EM4_BY_NAME void ed25519m4_verify_update(ed25519m4_verifier *verifier, const uint8_t *message,
-                                         size_t length) {
+void em4_verify_update(ed25519m4_verifier *verifier, const uint8_t *message, size_t length) {
     const int prehashed = em4_is_prehashed(verifier->variant);
     verifier->verdict = 0; /* a verdict does not cover what comes after it */
     em4_sha512_absorb(prehashed ? &verifier->prehash : &verifier->hash, message, length);
@@ -73,7 +72,7 @@ static int finish_challenge(uint32_t k[8], ed25519m4_verifier *verifier) {
     return status;
 }
 
-EM4_BY_NAME int ed25519m4_verify_final(ed25519m4_verifier *verifier) {
+int em4_verify_final(ed25519m4_verifier *verifier) {
     uint32_t k[8];
     int status = finish_challenge(k, verifier);
     if (!status) {
@@ -83,8 +82,7 @@ EM4_BY_NAME int ed25519m4_verify_final(ed25519m4_verifier *verifier) {
     return wipe(verifier, status);
 }
 
-EM4_BY_NAME int ed25519m4_verify_final_prepared(ed25519m4_verifier *verifier,
-                                                const ed25519m4_prepared_key *key) {
+int em4_verify_final_prepared(ed25519m4_verifier *verifier, const ed25519m4_prepared_key *key) {
     uint32_t k[8];
     int status = finish_challenge(k, verifier);
     if (!status && em4_bytes_differ(verifier->public_key, key->public_key, 32)) {
@@ -138,13 +136,13 @@ EM4_BY_NAME int ed25519m4_verify_prepared(const uint8_t signature[64],
 EM4_OWN_FRAME static int variant_challenge(claim *it, uint32_t variant, ed25519m4_segment context,
                                            ed25519m4_segment message) {
     ed25519m4_verifier verifier;
-    int status = ed25519m4_verify_init_variant(&verifier, it->signature, it->public_key, variant,
-                                               context.data, context.length);
+    int status = em4_verify_init_variant(&verifier, it->signature, it->public_key, variant,
+                                         context.data, context.length);
     if (status) {
         return status;
     }
     em4_bytes_copy(it->commitment, verifier.signature, 32);
-    ed25519m4_verify_update(&verifier, message.data, message.length);
+    em4_verify_update(&verifier, message.data, message.length);
     return finish_challenge(it->k, &verifier);
 }
 

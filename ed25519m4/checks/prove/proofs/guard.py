@@ -24,7 +24,9 @@ _READS = (*range(20), 32, 47, 128)
 _MOST_CHOICES = 12
 _WORK = 0xFFFF_FFF0  # no code is there
 _TWO_RUNS = "it makes two runs"
+_ONE_CALL = "it returns the result of one call of the work"
 _SCRATCH = [x for x in REGISTERS if x not in CALLEE_SAVED]
+_LOST_IN_FILL = [*(f"r{n}" for n in range(13)), "lr", *CONDITION_FLAGS]
 
 # The words of em4_run that follow its arguments, and the size of em4_evidence.
 _EVIDENCE, _IS_SECOND, _HAS_ENTROPY, _FRAMES, _RUN_BYTES = 24, 28, 32, 36, 44
@@ -80,6 +82,9 @@ class _Path:
         self.machine = machine = Machine(code, stack_bytes=8)
         machine.words, machine.decide = _Comparing(), self._decide
         machine.stand_ins[machine.address_of(WIPE)] = self._wipe
+        if address := code.symbols.get("em4_fill_free_registers"):
+            machine.stand_ins[address] = self._fill
+        self._uses_r9 = unknown(1)
         self._cleared, self._choices = _cleared(code, profile), choices
         self.taken: dict[Key, int] = {}
         self._unwiped: set[tuple[int, Key]] = set()  # sp, and how deep the work went from there
@@ -102,6 +107,14 @@ class _Path:
         machine.forget(_SCRATCH)
         for register in "r0", *self._cleared:
             self._public |= machine[register].variables
+
+    def _fill(self) -> None:
+        """The contract in free_registers.c, whether or not the C uses r9."""
+        machine = self.machine
+        r9 = machine["r0" if self._decide(self._uses_r9) else "r9"]
+        machine.forget(_LOST_IN_FILL)
+        machine["r9"] = r9
+        self._public.update(*(machine[x].variables for x in _LOST_IN_FILL))
 
     def work(self, frames: Number | None = None) -> Number:
         """What any work does to the registers, and to `frames` bytes of stack. Gives its result."""
@@ -150,9 +163,7 @@ def _prove_plain(path: _Path) -> None:
 
     machine.stand_ins[_WORK] = work
     path.call("em4_guard_and_wipe", [*arguments, Number.of(_WORK + 1), frames])
-    require(
-        _keys(results) == _keys([machine["r0"]]), "it returns the result of one call of the work"
-    )
+    require(_keys(results) == _keys([machine["r0"]]), _ONE_CALL)
 
 
 def prove_plain_guard(code: Code, profile: Profile) -> None:
@@ -219,9 +230,6 @@ def _arguments(
     }
     for buffer in buffers.values():
         buffer.may_overlap = [x for x in buffers.values() if x is not buffer]
-    # Only a build that is position-independent has this function.
-    if address := machine.code.symbols.get("em4_ones_if_position_independent"):
-        machine.stand_ins[address] = partial(machine.forget, _SCRATCH)
     return {x: buffers[x].origin if x in buffers else unknown() for x in names}, buffers
 
 
@@ -325,3 +333,23 @@ def _prove_verifying(path: _Path) -> None:
 
 def prove_protected_verification(code: Code, profile: Profile) -> None:
     _on_every_path(code, profile, _prove_verifying)
+
+
+# ---- A verifier's calls ----
+
+VERIFIER_CALLS = {"init": 3, "init_variant": 6, "update": 3, "final": 1, "final_prepared": 2}
+
+
+def prove_verifier_call(code: Code, profile: Profile, name: str) -> None:
+    path, results = _Path(code, profile, ()), []
+    machine, arguments = path.machine, [unknown() for _ in range(VERIFIER_CALLS[name])]
+
+    def work() -> None:
+        given = [machine[f"r{n}"] for n in range(4)]
+        given += machine.stack.read_words(max(len(arguments) - 4, 0), machine.depth)
+        require(_keys(given[: len(arguments)]) == _keys(arguments), "the work gets the arguments")
+        results.append(path.work())
+
+    machine.stand_ins[machine.address_of(f"em4_verify_{name}")] = work
+    machine.call(f"ed25519m4_verify_{name}", *arguments)
+    require(_keys(results) == _keys([machine["r0"]]), _ONE_CALL)

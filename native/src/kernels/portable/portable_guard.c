@@ -178,6 +178,31 @@ ed25519m4_verdict ed25519m4_verify_protected(const uint8_t signature[64],
     return (ed25519m4_verdict){word};
 }
 
+void ed25519m4_verify_init(ed25519m4_verifier *verifier, const uint8_t signature[64],
+                           const uint8_t public_key[32]) {
+    em4_verify_init(verifier, signature, public_key);
+}
+
+int ed25519m4_verify_init_variant(ed25519m4_verifier *verifier, const uint8_t signature[64],
+                                  const uint8_t public_key[32], uint32_t variant,
+                                  const uint8_t *context, size_t context_length) {
+    return em4_verify_init_variant(verifier, signature, public_key, variant, context,
+                                   context_length);
+}
+
+void ed25519m4_verify_update(ed25519m4_verifier *verifier, const uint8_t *message, size_t length) {
+    em4_verify_update(verifier, message, length);
+}
+
+int ed25519m4_verify_final(ed25519m4_verifier *verifier) {
+    return em4_verify_final(verifier);
+}
+
+int ed25519m4_verify_final_prepared(ed25519m4_verifier *verifier,
+                                    const ed25519m4_prepared_key *key) {
+    return em4_verify_final_prepared(verifier, key);
+}
+
 #endif
 
 EM4_END_OF_SOURCE
