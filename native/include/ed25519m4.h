@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ED25519M4_VERSION "0.2.0"
+#define ED25519M4_VERSION "0.3.0"
 
 #define ED25519M4_MUST_CHECK __attribute__((warn_unused_result))
 

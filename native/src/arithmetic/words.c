@@ -131,6 +131,10 @@ void em4_bytes_copy(uint8_t *to, const uint8_t *from, size_t length) {
     EM4_ROLLED
     for (; length >= 16; length = opaque_length(length - 16), from += 16, to += 16) {
         uint32_t words[4];
+#if defined(__x86_64__) || defined(__aarch64__) /* a wide load would wait for narrow stores */
+        __builtin_memcpy(words, from, 16);
+        __builtin_memcpy(to, words, 16);
+#else
         EM4_UNROLL
         for (int i = 0; i < 4; i++) {
             words[i] = load_word(from + 4 * i);
@@ -139,6 +143,7 @@ void em4_bytes_copy(uint8_t *to, const uint8_t *from, size_t length) {
         for (int i = 0; i < 4; i++) {
             store_word(to + 4 * i, em4_opaque(words[i]));
         }
+#endif
     }
 #endif
     EM4_ROLLED

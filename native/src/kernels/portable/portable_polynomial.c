@@ -11,27 +11,33 @@ EM4_INLINE_FOR_SPEED uint64_t limb_at(const uint32_t *words) {
     return pair[0] | (uint64_t)pair[1] << 32;
 }
 
-/* The value is the limbs v0, v1 and v2, and the key k0 and k1. The product's limbs 0 and 1 are the
- * low halves of `first` and `second`, and `top` is the rest. v2 is below 2^3 and k1 below 2^60, so
- * the product is below 2^255, and `top` below 2^127. */
+/* The low limb of a b + c + carry. The high one becomes the carry. */
+EM4_INLINE_FOR_SPEED uint64_t multiply_add(uint64_t a, uint64_t b, uint64_t c, uint64_t *carry) {
+    const em4_wide sum = em4_limb_product(a, b) + c + *carry;
+    *carry = (uint64_t)(sum >> 64);
+    return (uint64_t)sum;
+}
+
+/* The value is the limbs v0, v1 and v2, the key k0 and k1, and their product p0 to p3. v2 is below
+ * 2^3 and k1 below 2^60, so the product is below 2^255. */
 EM4_BY_NAME void em4_polynomial_absorb(em4_polynomial *polynomial, const uint32_t *chunks,
                                        size_t count) {
     uint32_t *value = polynomial->value;
     const uint64_t k0 = limb_at(polynomial->key), k1 = limb_at(polynomial->key + 2);
     uint64_t v0 = limb_at(value), v1 = limb_at(value + 2), v2 = value[4];
     for (; count > 0; count--, chunks += 4) {
-        const em4_wide first = em4_limb_product(v0, k0) + limb_at(chunks);
-        const em4_wide across = em4_limb_product(v1, k0) + limb_at(chunks + 2) + (first >> 64);
-        const em4_wide second = em4_limb_product(v0, k1) + (uint64_t)across;
-        em4_wide top = em4_limb_product(v1, k1) + em4_limb_product(v2, k0);
-        top += (across >> 64) + (second >> 64) + ((em4_wide)(v2 * k1) << 64);
+        uint64_t carry = 0, second_carry = 0;
+        const uint64_t p0 = multiply_add(v0, k0, limb_at(chunks), &carry);
+        uint64_t p1 = multiply_add(v1, k0, limb_at(chunks + 2), &carry);
+        uint64_t p2 = multiply_add(v2, k0, 0, &carry);
+        p1 = multiply_add(v0, k1, p1, &second_carry);
+        p2 = multiply_add(v1, k1, p2, &second_carry);
+        const uint64_t p3 = v2 * k1 + carry + second_carry;
 
-        const em4_wide folded = (top & ~(em4_wide)3) + (top >> 2);
-        const em4_wide low = (em4_wide)(uint64_t)first + (uint64_t)folded;
-        const em4_wide high = (low >> 64) + (uint64_t)second + (folded >> 64);
-        v0 = (uint64_t)low;
-        v1 = (uint64_t)high;
-        v2 = ((uint64_t)top & 3) + (uint64_t)(high >> 64);
+        carry = 0;
+        v0 = multiply_add(p2 >> 2 | p3 << 62, 5, p0, &carry);
+        v1 = multiply_add(p3 >> 2, 5, p1, &carry);
+        v2 = (p2 & 3) + carry;
     }
     value[0] = (uint32_t)v0;
     value[1] = (uint32_t)(v0 >> 32);

@@ -16,11 +16,12 @@ EM4_INLINE_FOR_SPEED uint64_t load_big_endian(const uint8_t *bytes) {
  * batch_at(w, i) is the batch that starts with word i, mod 16.
  *
  * A 64-bit machine takes two words, in its vector unit, while the rounds keep its other units busy.
- * Only there does the state fit the registers, which makes sixteen rounds in line worth their size.
+ * Only there does the state fit the registers, which makes the rounds in line worth their size.
  */
 #if ED25519M4_LIMB_BITS == 64
 #define UNROLL_ROUNDS EM4_UNROLL
 #define BATCH 2
+#define THROUGH_MEMORY(words) __asm__("" : "+m"(words)) /* a load is faster than an extraction */
 #define WORD_OF(words, n) (words)[n]
 typedef uint64_t batch __attribute__((vector_size(16), aligned(8), may_alias));
 
@@ -34,6 +35,7 @@ EM4_INLINE_FOR_SPEED batch load_batch(const uint8_t *bytes) {
 #else
 #define UNROLL_ROUNDS
 #define BATCH 1
+#define THROUGH_MEMORY(words)
 #define WORD_OF(words, n) (words)
 #define batch_at(w, i) (w)[(i) % 16]
 #define load_batch load_big_endian
@@ -61,8 +63,25 @@ EM4_INLINE_FOR_SPEED void mix(uint64_t state[8], unsigned i, uint64_t input) {
     state[(7 - i) & 7] = t1 + t2;
 }
 
-EM4_BY_NAME void em4_sha512_blocks(uint64_t chain[8], const uint8_t *blocks, size_t count,
-                                   const uint64_t round_constants[80]) {
+/* Rounds `first` to `first` + 15. */
+EM4_INLINE_FOR_SPEED void sixteen_rounds(uint64_t state[8], batch *w, unsigned first,
+                                         const uint64_t round_constants[80]) {
+    UNROLL_ROUNDS
+    for (unsigned i = 0; i < 16; i += BATCH) {
+        batch inputs = w[i / BATCH] + *(const batch *)(round_constants + first + i);
+        THROUGH_MEMORY(inputs);
+        if (first < 64) {
+            extend_schedule(w, i);
+        }
+        UNROLL_ROUNDS
+        for (unsigned n = 0; n < BATCH; n++) {
+            mix(state, i + n, WORD_OF(inputs, n));
+        }
+    }
+}
+
+EM4_ALWAYS_INLINE void compress_blocks(uint64_t chain[8], const uint8_t *blocks, size_t count,
+                                       const uint64_t round_constants[80]) {
     for (; count > 0; count--, blocks += 128) {
         uint64_t state[8];
         batch w[16 / BATCH];
@@ -74,24 +93,37 @@ EM4_BY_NAME void em4_sha512_blocks(uint64_t chain[8], const uint8_t *blocks, siz
         for (unsigned i = 0; i < 16; i += BATCH) {
             w[i / BATCH] = load_batch(blocks + 8 * i);
         }
+        UNROLL_ROUNDS
         for (unsigned round = 0; round < 80; round += 16) {
-            UNROLL_ROUNDS
-            for (unsigned i = 0; i < 16; i += BATCH) {
-                const batch inputs = w[i / BATCH] + *(const batch *)(round_constants + round + i);
-                if (round < 64) {
-                    extend_schedule(w, i);
-                }
-                UNROLL_ROUNDS
-                for (unsigned n = 0; n < BATCH; n++) {
-                    mix(state, i + n, WORD_OF(inputs, n));
-                }
-            }
+            sixteen_rounds(state, w, round, round_constants);
         }
         UNROLL_ROUNDS
         for (unsigned i = 0; i < 8; i++) {
             chain[i] += state[i];
         }
     }
+}
+
+#if defined(__x86_64__) && defined(__linux__) && defined(__OPTIMIZE__) && !ED25519M4_COMPACT
+#define HAS_X86_VARIANT
+/* The same code, with instructions that need no copy of their operands. */
+__attribute__((target("avx,bmi,bmi2"))) static void
+compress_with_bmi2(uint64_t chain[8], const uint8_t *blocks, size_t count,
+                   const uint64_t round_constants[80]) {
+    compress_blocks(chain, blocks, count, round_constants);
+}
+#endif
+
+EM4_BY_NAME void em4_sha512_blocks(uint64_t chain[8], const uint8_t *blocks, size_t count,
+                                   const uint64_t round_constants[80]) {
+#ifdef HAS_X86_VARIANT
+    if (__builtin_cpu_supports("avx") && __builtin_cpu_supports("bmi") &&
+        __builtin_cpu_supports("bmi2")) {
+        compress_with_bmi2(chain, blocks, count, round_constants);
+        return;
+    }
+#endif
+    compress_blocks(chain, blocks, count, round_constants);
 }
 
 #endif
