@@ -1,5 +1,6 @@
 """Fixtures that the whole suite shares."""
 
+import gc
 import json
 import os
 import re
@@ -15,6 +16,10 @@ from hypothesis import HealthCheck, settings
 from ed25519m4.backends import BACKENDS, open_backend
 from ed25519m4.build import NATIVE
 from ed25519m4.profiles import PROFILES
+
+# Each core has its own worker, so NumPy's idle threads would only take time from another.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "seeded",

@@ -27,6 +27,7 @@ _UNITS = (".c", ".S")
 _LISTED = re.compile(r"(?:\\ |\S)+")  # a word of a Makefile
 _ESCAPE = re.compile(r"\\([ #])|\$(\$)")
 _ASSEMBLER_READS_FILE = re.compile(rb"\.(include|incbin)\b", re.IGNORECASE)
+_ALL_FILES = "*"  # stands for them among a unit's inputs
 
 # The commands by which this process has compiled a unit.
 _used_commands: set[tuple[str, ...]] = set()
@@ -53,19 +54,23 @@ class Program:
     def __init__(self, toolchain: Toolchain, files: Files, flags: Sequence[str]) -> None:
         self._toolchain, self._files = toolchain, files
         self._compile = [*toolchain.compiler, *flags]
-        # A new file may hide a header that was found further along the include path.
-        headers = sorted(path for path in files if not path.endswith(_UNITS))
-        self._setting = fingerprint(toolchain.version, *self._compile, *headers)
+        self._setting = fingerprint(toolchain.version, *self._compile)
         self._content = cache(self._fingerprint_of)
         self._temporary: TemporaryDirectory[str] | None = None
         self._writing = Lock()
 
     def _fingerprint_of(self, path: str) -> str:
-        """Of one of the files, or of any other that a compiler has read."""
+        """Of one of the files, or of any other that a compiler has read.
+
+        A new file of the same name may hide it, if that comes earlier on the include path.
+        """
+        if path == _ALL_FILES:
+            return fingerprint(*map(self._content, sorted(self._files)))
+        name = "/" + posixpath.basename(path)
+        namesakes = sorted(x for x in self._files if f"/{x}".endswith(name))
         try:
-            return fingerprint(
-                path, self._files[path] if path in self._files else Path(path).read_bytes()
-            )
+            content = self._files[path] if path in self._files else Path(path).read_bytes()
+            return fingerprint(path, content, *namesakes)
         except OSError:
             return fingerprint(path)
 
@@ -110,9 +115,10 @@ class Program:
         for path in paths:
             if not (self._folder() / path).is_file():
                 raise BuildError(f"the cache could not notice an edit to {path!r}: rename it")
-        # The compiler does not list what the assembler reads for itself.
-        if any(_ASSEMBLER_READS_FILE.search(self._files.get(path, b"")) for path in paths):
-            paths.update(self._files)
+        # The compiler lists neither what the assembler reads for itself, nor what it did not find.
+        texts = [self._files.get(path, b"") for path in paths]
+        if any(_ASSEMBLER_READS_FILE.search(x) or b"__has_include" in x for x in texts):
+            paths.add(_ALL_FILES)
         return paths
 
     def _cached(self, unit: str, suffix: str, make: Callable[[], bytes]) -> Path:

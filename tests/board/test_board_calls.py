@@ -10,7 +10,7 @@ import pytest
 from images import board, flashed
 from servers import eventually
 from simulated import CPUID, DEMCR, ID_ISAR3, MVFR0, RAM, SERVERS
-from support import in_long_run
+from support import in_long_run, only_in_long_run
 
 import ed25519m4
 from ed25519m4 import group, reference
@@ -142,6 +142,7 @@ def test_firmware_that_has_crashed_is_reset_first(qemu):
         assert digest[0] == 42 and backend.facts()["state"] == "as a reset left it"
 
 
+@only_in_long_run
 def test_code_that_an_image_keeps_in_ram_is_put_there(simulated):
     """This chip has never run its start-up code."""
     image = flashed("netduinoplus2", "keygen sign", defines=("ED25519M4_KERNEL_SECTION=.RamFunc",))

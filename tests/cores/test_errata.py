@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from support import in_long_run
 
 from ed25519m4.image.description import assembly_addresses
 
@@ -11,7 +12,7 @@ LOAD_TO_SP = r"ldr sp,"  # Arm's erratum 752770 of the Cortex-M4
 LDRD_OVER_ITS_BASE = r"ldrd (\w+), \w+, \[\1\b"  # and 602117 of the Cortex-M3
 
 
-@pytest.mark.parametrize("profile", ["default", "small"])
+@pytest.mark.parametrize("profile", ["default", *in_long_run("small")])
 @pytest.mark.parametrize("cpu", ["cortex-m3", "cortex-m4"])
 def test_no_instruction_has_an_erratum(cpu, profile, backends):
     image = backends("unicorn", profile, cpu=cpu).image

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import assert_agrees
+from support import assert_agrees, in_long_run
 
 from ed25519m4.backends import Backend
 from ed25519m4.build import NATIVE, Build
@@ -30,7 +30,7 @@ def checked(limb_bits, source=None):
     return Build(source=source, optimization="g", defines=defines).checked()
 
 
-@pytest.mark.parametrize("limb_bits", [32, 64])
+@pytest.mark.parametrize("limb_bits", [64, *in_long_run(32)])
 def test_nothing_is_reported_and_every_contract_holds(undefined_behaviour, limb_bits):
     assert_agrees(["host"], checked(limb_bits))
 

@@ -24,7 +24,9 @@ def test_short_fuzz(cpu, profile):
     assert_agrees(["qemu-system"], Build(PROFILES[profile], cpu=cpu))
 
 
-@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m7", "cortex-m33", "cortex-m55"])
+@pytest.mark.parametrize(
+    "cpu", ["cortex-m4", "cortex-m33", *in_long_run("cortex-m7", "cortex-m55")]
+)
 def test_code_is_read_only(backends, cpu):
     with pytest.raises(EmulationError, match=r"crashed at .*\(em4_.*HardFault"):
         backends("qemu-system", cpu=cpu).call("em4_fe_add", None, bytes(32), bytes(32))

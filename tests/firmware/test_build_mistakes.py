@@ -78,7 +78,7 @@ def test_a_shared_library_calls_its_kernels_directly(core, tmp_path):
     code = tool("arm-none-eabi-objdump", "-d", tmp_path / "library.so")
     assert "<em4_wipe_and_leave>" in code
     # What the guard calls is C, which keeps to that convention.
-    in_c = re.compile(r"em4_\w+_run|ed25519m4_verify")
+    in_c = re.compile(r"em4_\w+_run|em4_verify_\w+|ed25519m4_verify")
     assert [name for name in re.findall(r"<(\w+)@plt>:", code) if not in_c.fullmatch(name)] == []
 
 

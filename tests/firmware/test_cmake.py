@@ -66,6 +66,7 @@ def test_export_by_fetch_content_with_lto(tmp_path):
     assert boot(program) == (0, "right\n")
 
 
+@only_in_long_run
 def test_export_by_add_subdirectory_with_clang(tmp_path):
     library = tmp_path / "with spaces"
     export(library, PROFILES["small"])

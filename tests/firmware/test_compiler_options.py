@@ -20,9 +20,10 @@ BENCHMARK = examples("benchmark.c", *SELF_TEST)
 # -mno-unaligned-access the start-up code makes the core trap such accesses.
 BUILDS = [
     "gcc 0 cacheless m7 hard -mpure-code -mno-unaligned-access",
-    "clang 2 cacheless m4 hard -flto",
-    "gcc 2 default m0 soft -ffixed-r9",
+    "gcc 2 default m0plus soft -ffixed-r9",
     *in_long_run(
+        "clang 2 cacheless m4 hard -flto",
+        "gcc 2 default m0 soft -ffixed-r9",
         "clang 2 default m4 soft -ffixed-r9 -DED25519M4_PORTABLE",
         "clang 1 paper m33 hard -fPIC",
         "gcc 2 default m4 hard -mpure-code -mno-unaligned-access -fhosted",

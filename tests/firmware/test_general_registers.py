@@ -30,7 +30,11 @@ def built(description, source=None):
     compiler, level, *flags = description.split()
     files = examples(*SELF_TEST) | {"harness/main.c": SELF_TEST_WITH_THE_FPU_OFF}
     # The self-test's own C must not need the FPU either.
-    header = (NATIVE / "src/kernels/registers.h").read_bytes()
+    header = (
+        (NATIVE / "src/kernels/registers.h")
+        .read_bytes()
+        .replace(b'"choice', b'"../src/kernels/choice')
+    )
     for name in "harness/self_test.c", "harness/main.c":
         files[name] = header + files[name] + b"EM4_END_OF_SOURCE\n"
     build = Build(source=source, compiler=compiler, optimization=level, cpu="cortex-m55")

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from c_examples import IMAGE, failing
 from programs import tool
-from support import CHECKOUT, code_blocks, snapshot
+from support import CHECKOUT, code_blocks, only_in_long_run, snapshot
 
 from ed25519m4.checks.fuzz.cases import load
 from ed25519m4.checks.fuzz.session import Session
@@ -83,6 +83,7 @@ def test_key_and_table_commands():
     assert "Prepared key" in shown
 
 
+@only_in_long_run
 def test_booting_a_signed_image():
     assert shell(examples("firmware", "sh")[1]).endswith(examples("firmware", "text")[0])
 

@@ -117,8 +117,8 @@ def checked(profile, operations, **build):
     ("profile", "compiler", "cpu"),
     [
         ("default", "gcc", "cortex-m4"),
-        ("default", "gcc", "cortex-m0plus"),
         *in_long_run(
+            ("default", "gcc", "cortex-m0plus"),
             ("small", "clang", "cortex-m4"),
             ("cacheless", "clang", "cortex-m4"),
             ("default", "gcc", "cortex-m3"),

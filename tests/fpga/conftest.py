@@ -9,7 +9,7 @@ from ed25519m4.fpga.core import Core
 from ed25519m4.fpga.driver import Driver
 from ed25519m4.fpga.simulation import Simulation
 
-SHORT = Core("light"), Core("balanced", protected=True), Core("fast", protected=True)
+CORES = Core("light"), Core("balanced", protected=True), *in_long_run(Core("fast", protected=True))
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +18,7 @@ def exported():
 
 
 @pytest.fixture(
-    params=[*SHORT, *in_long_run(*(Core(x.name, not x.protected) for x in SHORT))],
+    params=[*CORES, *in_long_run(*(Core(x.name, not x.protected) for x in CORES))],
     ids=lambda core: core.module,
 )
 def core(request):

@@ -6,6 +6,7 @@ import pytest
 from amaranth.hdl import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
+from support import in_long_run
 
 from ed25519m4.fpga.controller import Controller
 from ed25519m4.fpga.core import Core, to_verilog
@@ -102,7 +103,7 @@ def test_lambda_changes_every_coordinate(trace):
     assert all(x != y for x, y in zip(one["operands"], other["operands"], strict=True))
 
 
-@pytest.mark.parametrize("name", ["light", "balanced", "fast"])
+@pytest.mark.parametrize("name", ["balanced", *in_long_run("light", "fast")])
 def test_bad_entropy_gives_right_results_and_the_twist_an_error(name, exported):
     driver = Driver(Simulation(exported(Core(name, protected=True))), protected=True)
     stuck = [bytes(ENTROPY_BYTES), b"\xff" * ENTROPY_BYTES, bytes(20) + encode(2**255 - 19)]

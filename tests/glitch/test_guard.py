@@ -6,7 +6,7 @@ import shlex
 import subprocess
 
 import pytest
-from support import in_long_run
+from support import in_long_run, only_in_long_run
 
 from ed25519m4.backends.hooks import register_id
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -36,6 +36,7 @@ def test_no_skip_in_the_c_or_the_guard_gains(recipe, call, scenario, tmp_path, c
     assert gains(capsys, f"{campaign} --faults skip --functions '*.c' '*{call}'") == 0
 
 
+@only_in_long_run
 def test_an_overrun_of_the_key_pair_spoils_no_pointer(tmp_path, capsys):
     """Without optimization, a frame keeps its pointers right beside its arrays."""
     image = Recipe("clang", "0", "cortex-m4").link(tmp_path, ["refresh_keypair"])
@@ -61,10 +62,12 @@ PORTABLE = "-DED25519M4_PORTABLE"
 @pytest.mark.parametrize(
     ("description", "kept"),
     [
-        ("gcc s m4 -fPIC", ""),
-        ("gcc 2 m0plus -fPIC -fstack-protector-all", ""),
+        ("gcc 2 m4", ""),
+        ("gcc 2 m0plus", ""),
         ("gcc 2 m0plus -ffixed-r9", "r9"),
         *in_long_run(
+            ("gcc s m4 -fPIC", ""),
+            ("gcc 2 m0plus -fPIC -fstack-protector-all", ""),
             ("gcc 0 m0plus", ""),
             ("gcc 3 m0plus -flto", ""),
             ("gcc s m0plus -fPIC", "r9"),

@@ -7,6 +7,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+from support import only_in_long_run
 
 from ed25519m4.build import Build
 from ed25519m4.build.cpus import BOARDS
@@ -318,6 +319,7 @@ def test_a_return_into_the_librarys_alias_goes_on_there():
     assert subject.replay("honest-peer", Fault(call, 1, "bit", "lr", 27))[0].ending == Ending.SAME
 
 
+@only_in_long_run
 def test_a_linked_file_is_glitched_wherever_its_code_lies(capsys):
     """It has one protected call, flash at 0, kernels in RAM, and link-time optimization."""
     build = Build(flags=("-flto", "-ffunction-sections", "-DED25519M4_KERNEL_SECTION=.RamFunc"))

@@ -3,6 +3,7 @@
 import json
 
 from nacl.bindings import crypto_scalarmult_ed25519_base_noclamp
+from support import in_long_run, only_in_long_run
 
 from ed25519m4.cli import main
 
@@ -20,10 +21,12 @@ def test_plain_signing_gives_the_key_away(capsys):
 
 
 def test_protected_signing_does_not(capsys):
-    assert main(["leakage", "--attack", "sign_protected", "--traces", "3000"]) == 0
+    traces = "3000" if in_long_run(True) else "1000"
+    assert main(["leakage", "--attack", "sign_protected", "--traces", traces]) == 0
     assert "did not find the private key" in capsys.readouterr().out
 
 
+@only_in_long_run
 def test_protected_signing_would_without_its_hedge(capsys, planted):
     reading = "int status = read_key(signing, key, hedge);"
     source, _ = planted("src/protocol/signing.c", reading, f"hedge = NULL; {reading}")

@@ -29,7 +29,7 @@ BUILDS = [
         "default m33 gcc g ED25519M4_PORTABLE",
     ),
     "default m0plus gcc 2",
-    "paper m4 gcc 0 ED25519M4_LADDER",
+    *in_long_run("paper m4 gcc 0 ED25519M4_LADDER"),
     "cacheless m7 clang 3",
 ]
 # These run 60 times as many instructions as an M4, and nearly the same ones as the M0+.

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import count
 
 import pytest
+from support import only_in_long_run
 
 from ed25519m4.checks.leakage import attack, campaign, constant_time
 from ed25519m4.cli import leakage, main
@@ -56,6 +57,7 @@ def test_tvla_judges_the_traces_that_it_has(interrupted, batches, options, statu
     assert not any(tmp_path.iterdir())
 
 
+@only_in_long_run
 def test_attack_makes_do_with_the_traces_that_it_has(interrupted):
     runs = attack._OWN_RUNS + 16
     status, report = interrupted(attack._Device, "sign", runs, "--attack", "sign")

@@ -87,7 +87,8 @@ def test_no_leak(kernel, traces, backends):
 
 @pytest.mark.parametrize(("compiler", "level"), [("gcc", "s"), *in_long_run(("clang", "2"))])
 @pytest.mark.parametrize(
-    ("kernel", "traces"), [(hashing, 1_024), (summing, 20_000), (summing_an_element, 20_000)]
+    ("kernel", "traces"),
+    [*in_long_run((hashing, 1_024)), (summing, 20_000), (summing_an_element, 20_000)],
 )
 def test_no_leak_without_thumb_2(kernel, traces, compiler, level, backends):
     backend = backends("unicorn", "small", cpu="cortex-m0", compiler=compiler, optimization=level)

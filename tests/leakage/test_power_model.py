@@ -131,8 +131,9 @@ def test_the_simulator_says_why_it_stops(assemble, body, cause):
     "build",
     [
         Build(PROFILES["cacheless"], None, "clang", "3", "cortex-m7"),
-        Build(cpu="cortex-m0plus"),
-        *in_long_run(Build(PROFILES["small"], None, "clang", "z", "cortex-m3")),
+        *in_long_run(
+            Build(cpu="cortex-m0plus"), Build(PROFILES["small"], None, "clang", "z", "cortex-m3")
+        ),
     ],
     ids=lambda build: build.cpu,
 )

@@ -40,8 +40,11 @@ def leaking(result):
 @pytest.mark.parametrize("ladder", [False, *in_long_run(True)])
 @pytest.mark.parametrize(
     "options",
-    [{"blinding": False, "randomization": False}, {"blinding": False}, {"blinding_bits": 64}],
-    ids=["unprotected", "randomized", "short factor"],
+    [
+        {"blinding": False},
+        *in_long_run({"blinding": False, "randomization": False}, {"blinding_bits": 64}),
+    ],
+    ids=["randomized", *in_long_run("unprotected", "short factor")],
 )
 def test_bare_scalar_bits_fail(options, ladder):
     result = run("keygen", paper(ladder=ladder, **options), 160)

@@ -6,6 +6,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from support import only_in_long_run
 
 from ed25519m4.backends import open_backend
 from ed25519m4.build import COMPILERS, NATIVE, Build
@@ -93,6 +94,7 @@ def test_every_file_is_the_folders_own(folder):
     assert changed[OPTIONS_HEADER].startswith(own[OPTIONS_HEADER])
 
 
+@only_in_long_run
 def test_other_options_are_built_and_announced(folder, capsys):
     assert fuzz(folder, "keygen", "--comb", "2,3,43") == 0
     shown = capsys.readouterr()

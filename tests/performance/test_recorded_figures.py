@@ -24,7 +24,7 @@ def tolerance_between(recorded, measured):
     return 0 if measured["compiler"] == recorded["compiler"] else OTHER_COMPILER_TOLERANCE
 
 
-@pytest.mark.parametrize("name", in_long_run(*PROFILES) or ["default", "small"])
+@pytest.mark.parametrize("name", in_long_run(*PROFILES) or ["default"])
 def test_no_figure_is_worse_than_recorded(name):
     recorded, measured = record.load()["profiles"][name], record.measure_profile(name)
     tolerance = tolerance_between(recorded, measured)

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from support import in_long_run
+from support import in_long_run, only_in_long_run
 
 from ed25519m4.build import Build
 from ed25519m4.build.firmware import Firmware
@@ -77,6 +77,7 @@ def test_a_veneer_to_the_wrong_routine_is_refused(capsys, tmp_path):
     assert (status, rows) == (1, {"em4_fe_mul": False})
 
 
+@only_in_long_run
 def test_an_image_with_one_call_and_link_time_optimization_gets_its_own_proofs(capsys):
     build = Build(PROFILES["small"], flags=("-flto",))
     status, rows = proved(capsys, linked(["verify"], build=build).path, "em4_fe_*", "*muladd")

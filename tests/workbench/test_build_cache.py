@@ -98,6 +98,29 @@ def test_an_edit_to_a_header_that_a_define_names_is_seen(compiler, place, unit, 
         assert Machine(image).call("answer") == number
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        b"#include <inner.h>",
+        b'#if __has_include("first/inner.h")\n#define ANSWER 2\n#else\n#define ANSWER 1\n#endif',
+    ],
+)
+def test_a_new_header_matters_only_where_it_could_be_found(source, compiled):
+    def answer_with(*more):
+        files = {"answer.c": source + b"\nint answer(void) { return ANSWER; }\n"}
+        files |= {"second/inner.h": b"#define ANSWER 1\n"}
+        files |= dict.fromkeys(more, b"#define ANSWER 2\n")
+        tools = cross_toolchain("gcc", "cortex-m4", False)
+        image = Firmware(tools, files, ["-Ifirst", "-Isecond"]).link(["answer"])
+        return Machine(image).call("answer")
+
+    assert answer_with() == 1
+    compiled.clear()
+    assert answer_with("first/other.h") == 1
+    assert not compiled or b"__has_include" in source
+    assert answer_with("first/inner.h") == 2
+
+
 def test_a_header_whose_name_the_compiler_garbles_is_refused(tmp_path):
     (header := tmp_path / "a\ttab.h").write_text("#define ANSWER 1\n")
     toolchain = cross_toolchain("gcc", "cortex-m4", False)

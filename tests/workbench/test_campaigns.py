@@ -12,6 +12,7 @@ from threading import Timer
 import psutil
 import pytest
 from distributed import Client, LocalCluster
+from support import in_long_run
 
 from ed25519m4.campaigns import kept, new_run, results
 from ed25519m4.cli import main, workers
@@ -78,7 +79,7 @@ def outcome(capsys, words):
     return status, [line.partition(" in ")[0] for line in printed.splitlines()]
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", in_long_run(*COMMANDS) or ["fuzz", "prove"])
 def test_a_cluster_gives_the_same_results_as_this_machine(capsys, cluster, command):
     words, before = COMMANDS[command].split(), batches_run(cluster)
     clustered = outcome(capsys, [*words, "--cluster", cluster.scheduler.address])

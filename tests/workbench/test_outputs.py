@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from nacl.signing import SigningKey
-from support import CHECKOUT, snapshot
+from support import CHECKOUT, in_long_run, snapshot
 
 from ed25519m4.build import Build
 from ed25519m4.checks.fuzz.cases import Case, Mismatch
@@ -34,7 +34,7 @@ WRITERS = {
     "table --comb 1,1,253 --format json -o": "comb",
     "table --public-key key --name k -o": "prepared key",
     "fpga verilog light -o": "core",
-    "bench --sweep 1,1,253 --plot": "plot",
+    **dict(in_long_run(("bench --sweep 1,1,253 --plot", "plot"))),
     f"{TVLA} --plot": "plot",
 }
 
