@@ -12,13 +12,16 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import in_long_run
 
 from ed25519m4.backends import BACKENDS, open_backend
 from ed25519m4.build import NATIVE
 from ed25519m4.profiles import PROFILES
 
-# Each core has its own worker, so NumPy's idle threads would only take time from another.
+# Each core has a test to run already, so further threads and processes only cost their start.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+if "PYTEST_XDIST_WORKER" in os.environ and not in_long_run(True):
+    os.cpu_count = lambda: 1
 gc.set_threshold(100_000)
 
 settings.register_profile(

@@ -38,16 +38,32 @@ def _rows(program: Any) -> Iterator[_Row]:
             yield state.address, following.address, line
 
 
-@lru_cache(maxsize=8)
-def _line_table(image: Image) -> list[_Row]:
-    rows: list[_Row] = []
-    # Lines only help to read a report, so debug information that cannot be parsed counts as none.
-    with suppress(ELFError, DWARFError, LookupError):
-        if (elf := image.elf()).has_dwarf_info(strict=True):
-            dwarf = elf.get_dwarf_info()
-            for program in filter(None, map(dwarf.line_program_for_CU, dwarf.iter_CUs())):
-                rows += _rows(program)
-    return sorted(rows)
+class _Lines:
+    """Reading a unit's lines is slow, so each waits until an address needs it."""
+
+    def __init__(self, image: Image) -> None:
+        elf = image.elf()
+        self._dwarf = elf.get_dwarf_info()
+        self._ranges = self._dwarf.get_aranges()
+        units = self._dwarf.iter_CUs() if elf.has_dwarf_info(strict=True) else ()
+        self._unread = {unit.cu_offset: unit for unit in units}
+        self._rows: list[_Row] = []
+
+    def _known(self, address: int) -> str:
+        index = bisect_right(self._rows, address, key=lambda row: row[0])
+        return self._rows[index - 1][2] if index and address < self._rows[index - 1][1] else ""
+
+    def at(self, address: int) -> str:
+        while not (line := self._known(address)) and self._unread:
+            # GCC lists each unit's addresses. Without that, any unit may have this one.
+            hint = self._ranges.cu_offset_at_addr(address) if self._ranges else None
+            unit = self._unread.pop(hint if hint in self._unread else next(iter(self._unread)))
+            if program := self._dwarf.line_program_for_CU(unit):
+                self._rows = sorted([*self._rows, *_rows(program)])
+        return line
+
+
+_lines_of = lru_cache(maxsize=8)(_Lines)
 
 
 def function_name(image: Image, address: int) -> str:
@@ -58,9 +74,9 @@ def function_name(image: Image, address: int) -> str:
 
 def source_line(image: Image, address: int) -> str:
     """Such as `src/arithmetic/scalar.c:45`, or `em4_scalar_clamp+0x4` if it has no line."""
-    rows = _line_table(image)
-    index = bisect_right(rows, address, key=lambda row: row[0])
-    if index and address < rows[index - 1][1] and rows[index - 1][2]:
-        return rows[index - 1][2]
+    # Lines only help to read a report, so debug information that cannot be parsed counts as none.
+    with suppress(ELFError, DWARFError, LookupError):
+        if line := _lines_of(image).at(address):
+            return line
     place = image.function_at(address)
     return f"{place[0]}+{place[1]:#x}" if place else f"{address:#010x}"

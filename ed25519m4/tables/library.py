@@ -1,6 +1,7 @@
 """The files of src/tables/, for a profile."""
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 
 from ..profiles import Profile
 from ..reference import comb, edwards, field, ristretto, sha512, wnaf
@@ -82,6 +83,7 @@ def _fingerprint(table: Sequence[int]) -> int:
     return value
 
 
+@lru_cache(maxsize=16)
 def _comb(profile: Profile, option: str) -> str:
     """The table of the profile's `comb` or `blinded_comb`, with its offset."""
     shape = comb.Shape(*getattr(profile, option))
@@ -118,6 +120,7 @@ def _odd_multiples(profile: Profile) -> str:
     )
 
 
+@cache
 def _prepared_base_table() -> str:
     return c_text.source_file(
         "The comb of the base point that runs beside a prepared key's.",

@@ -5,7 +5,7 @@ from operator import add, mul, sub
 from random import Random
 
 import pytest
-from support import assert_agrees, in_long_run
+from support import assert_agrees, in_long_run, only_in_long_run
 
 from ed25519m4.backends.machine import ARENA
 from ed25519m4.build import Build
@@ -71,6 +71,7 @@ def test_the_assembly_on_extreme_digits(backends, cpu):
         assert on_limbs(machine, "scale", a, factor=factor) == a * factor % P, (a, factor)
 
 
+@only_in_long_run
 def test_fuzz_command_takes_the_core(tmp_path, capsys):
     options = "--cpu cortex-m3 --backend qemu-system --operation em4_fe_mul --rounds 1 --seed 1"
     assert main(["fuzz", *options.split(), "--output", str(tmp_path)]) == 0

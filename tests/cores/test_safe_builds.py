@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
-from support import assert_no_leak, in_long_run
+from support import assert_no_leak, in_long_run, only_in_long_run
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import COMPILERS, NATIVE, OPTIMIZATIONS, Build
@@ -61,6 +61,7 @@ def test_build_is_constant_time_and_wipes_its_stack(description):
     assert variable_time_mnemonics(build) == set()
 
 
+@only_in_long_run
 def test_command_passes_the_m3(capsys):
     assert main(["leakage", "--cpu", "cortex-m3", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)

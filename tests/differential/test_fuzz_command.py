@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import in_long_run
+from support import only_in_long_run
 
 from ed25519m4.build import NATIVE, Build
 from ed25519m4.checks.fuzz import OPERATIONS, Mismatch
@@ -18,13 +18,12 @@ from ed25519m4.checks.fuzz.cases import generate, load
 from ed25519m4.cli import main
 
 
+@only_in_long_run
 def test_a_clean_run_counts_each_operation(capsys, tmp_path):
     output = tmp_path / "cases"
-    names = in_long_run(*OPERATIONS) or ["sign", "em4_fe_mul", "x25519"]
-    chosen = [] if in_long_run(True) else ["--operation", *names]
-    assert main(["fuzz", "--rounds", "1", "--seed", "7", "--output", str(output), *chosen]) == 0
+    assert main(["fuzz", "--rounds", "1", "--seed", "7", "--output", str(output)]) == 0
     printed = capsys.readouterr().out
-    assert {line.split()[0] for line in printed.splitlines()} > {*names}
+    assert {line.split()[0] for line in printed.splitlines()} > OPERATIONS.keys()
     assert "seed 7" in printed
     assert "branch directions ran" in printed
     assert not output.exists()

@@ -101,7 +101,7 @@ class UnitBench:
             assert -P <= got < 2 * P and (got - expected) % P == 0, [hex(x) for x in operands]
 
 
-@pytest.mark.parametrize("name", in_long_run(*CORES) or ["light", "balanced"])
+@pytest.mark.parametrize("name", in_long_run(*CORES) or ["balanced"])
 def test_a_unit_on_extreme_operands(name):
     bench, draw = UnitBench(name), Draw(name)
     for x in EXTREMES:

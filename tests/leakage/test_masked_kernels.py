@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from support import in_long_run
+from support import in_long_run, only_in_long_run
 
 from ed25519m4.checks.leakage.assessment import TTest
 from ed25519m4.checks.leakage.moments import Moments
@@ -95,6 +95,7 @@ def test_no_leak_without_thumb_2(kernel, traces, compiler, level, backends):
     assert leaking_lines(backend.image, kernel, traces) == set()
 
 
+@only_in_long_run
 def test_a_result_that_replaced_the_last_one_directly_would_leak(planted, backends):
     source, _ = planted("src/kernels/portable/portable_masked_steps.c", "str %[x], [%[out]]", "")
     assert leaking_lines(

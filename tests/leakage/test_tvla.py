@@ -10,7 +10,7 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 from matplotlib.image import imread
-from support import in_long_run
+from support import in_long_run, only_in_long_run
 
 from ed25519m4.backends.unicorn import UnicornBackend
 from ed25519m4.build import Build
@@ -52,6 +52,7 @@ def test_bare_scalar_bits_fail(options, ladder):
     assert kernel in leaking(result)
 
 
+@only_in_long_run
 @pytest.mark.parametrize("ladder", [False, *in_long_run(True)])
 def test_blinding_alone_passes(ladder):
     assert run("keygen", paper(ladder=ladder, randomization=False), 512).peaks == []
@@ -82,6 +83,7 @@ def test_traces_that_do_not_line_up_are_refused(planted):
         run("keygen", replace(PAPER, source=source), 40)
 
 
+@only_in_long_run
 def test_any_executor_gives_the_same_result():
     campaign, batches = ("sign", PAPER, 271, 5), []
     with ProcessPoolExecutor(1, get_context("spawn")) as executor:
@@ -143,6 +145,7 @@ def test_command(tmp_path, capsys, options, status):
     assert imread(plot).std() > 0
 
 
+@only_in_long_run
 def test_command_lists_what_it_excused_and_what_leaks(capsys):
     assert main(["leakage", "--tvla", "x25519", "--no-blinding", "--traces", "150"]) == 1
     report = capsys.readouterr().out

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from support import only_in_long_run
 
 from ed25519m4.backends import open_backend
 from ed25519m4.build import NATIVE, Build
@@ -93,6 +94,7 @@ def test_a_wrong_define_is_named(words, complaint):
         build_of(words)
 
 
+@only_in_long_run
 def test_the_oracles_follow_a_define(tmp_path, capsys):
     words = "fuzz --rounds 1 --backend unicorn -D ED25519M4_KEY_WIDTH=5"
     words += " -D ED25519M4_BLINDING_BITS=64 --operation em4_odd_multiples_vartime"

@@ -47,6 +47,7 @@ def no_shrinking(monkeypatch):
     monkeypatch.setattr("ed25519m4.checks.fuzz.campaign.shrink", lambda session, mismatch: mismatch)
 
 
+@only_in_long_run
 def test_a_fault_in_compact_code_is_found_and_replayed(folder, capsys):
     sound = (folder / FIELD).read_bytes()
     assert fuzz(folder, "keygen") == 0
@@ -72,6 +73,7 @@ def test_a_wrong_word_in_a_table_is_found(table, operation, folder):
     assert fuzz(folder, operation) == 1
 
 
+@only_in_long_run
 def test_an_unblinded_export_fails_the_power_analysis(folder, capsys):
     export(folder, replace(SMALL, blinding=False, unsafe_weak_protection=True))
     words = ["leakage", "--tvla", "keygen", "--traces", "100", "--jobs", "1"]

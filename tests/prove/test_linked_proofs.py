@@ -85,6 +85,7 @@ def test_an_image_with_one_call_and_link_time_optimization_gets_its_own_proofs(c
     assert "em4_fe_invert_divsteps" not in rows
 
 
+@only_in_long_run
 def test_an_image_without_assembly_is_an_error(capsys):
     image = linked(["verify"], build=Build(cpu="cortex-m0plus", defines=("ED25519M4_PORTABLE",)))
     assert main(["prove", "--elf", str(image.path)]) == 2
