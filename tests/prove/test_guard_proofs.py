@@ -44,6 +44,7 @@ def failure_with(routine, pattern, which=0, new=None, build=None):
         (PLAIN, "movs r0, r4", 0, "2100", "nothing of the work's in r1"),  # movs r1, r4
         (PLAIN, "movs r0, r4", 0, "6008", "nothing of the work's in"),  # lsrs r0, r4, #1
         (KEYGEN, "mov r9", -1, None, "it keeps r9"),
+        (KEYGEN, "mov r9", 0, None, "a run gets none of the user's registers"),
         (KEYGEN, f"bl .*{WIPE}", 0, None, "it wipes the stack that the work used"),
         (KEYGEN, f"bl .*{WIPE}", -1, None, "it wipes its own frame"),
         (KEYGEN, "eors r3, r4", 0, None, "each run gets its own copy of `seed`"),

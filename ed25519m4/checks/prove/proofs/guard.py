@@ -116,6 +116,12 @@ class _Path:
         machine["r9"] = r9
         self._public.update(*(machine[x].variables for x in _LOST_IN_FILL))
 
+    def start_run(self) -> None:
+        """Where the C decides on r9 and r10, free_registers.c answers for them."""
+        asks_c = "em4_fill_free_registers" in self.machine.code.symbols
+        for number in 4, 5, 6, 7, 8, 11, *(() if asks_c else (9, 10)):
+            self.machine.known(f"r{number}", "a run gets none of the user's registers")
+
     def work(self, frames: Number | None = None) -> Number:
         """What any work does to the registers, and to `frames` bytes of stack. Gives its result."""
         machine = self.machine
@@ -276,6 +282,7 @@ def _prove_runs(path: _Path, routine: str, has_entropy: bool) -> None:
     def run() -> None:
         memory, is_second = machine["r0"], len(runs)
         require(is_second < 2, _TWO_RUNS)
+        path.start_run()
         runs.append(offsets := in_frame(memory, size))
         if call.has_evidence:
             evidence.add(in_frame(stack.read(offsets.start + _EVIDENCE), _EVIDENCE_BYTES))
@@ -316,6 +323,7 @@ def _prove_verifying(path: _Path) -> None:
     arguments, buffers = _arguments(path, "signature public_key message length")
 
     def verify() -> None:
+        path.start_run()
         for register, (name, value) in zip(
             ("r0", "r1", "r2", "r3"), arguments.items(), strict=True
         ):
