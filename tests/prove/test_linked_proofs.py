@@ -85,6 +85,13 @@ def test_an_image_with_one_call_and_link_time_optimization_gets_its_own_proofs(c
     assert "em4_fe_invert_divsteps" not in rows
 
 
+def test_a_verifier_is_proved_in_an_image_without_the_wipe(capsys):
+    image = linked(["verify_init", "verify_update", "verify_final"])
+    assert "em4_wipe_stack" not in image.symbols
+    status, rows = proved(capsys, image.path, "ed25519m4_*")
+    assert status == 0 and len(rows) == 3
+
+
 @only_in_long_run
 def test_an_image_without_assembly_is_an_error(capsys):
     image = linked(["verify"], build=Build(cpu="cortex-m0plus", defines=("ED25519M4_PORTABLE",)))

@@ -89,7 +89,7 @@ def _guard_proofs(profile: Profile) -> Iterator[Proof]:
         yield of_guard(routine, partial(guard.prove_protected_call, routine=routine))
     yield of_guard("ed25519m4_verify_protected", guard.prove_protected_verification)
     for name in guard.VERIFIER_CALLS:
-        prove = partial(guard.prove_verifier_call, profile=profile, name=name)
+        prove = partial(guard.prove_verifier_call, name=name)
         yield Proof(f"ed25519m4_verify_{name}", "its calling convention", prove)
 
 

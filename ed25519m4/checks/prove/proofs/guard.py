@@ -24,6 +24,7 @@ _READS = (*range(20), 32, 47, 128)
 _MOST_CHOICES = 12
 _WORK = 0xFFFF_FFF0  # no code is there
 _TWO_RUNS = "it makes two runs"
+_ALIGNED = "sp is a multiple of 8 for the work"
 _ONE_CALL = "it returns the result of one call of the work"
 _SCRATCH = [x for x in REGISTERS if x not in CALLEE_SAVED]
 _LOST_IN_FILL = [*(f"r{n}" for n in range(13)), "lr", *CONDITION_FLAGS]
@@ -125,7 +126,7 @@ class _Path:
     def work(self, frames: Number | None = None) -> Number:
         """What any work does to the registers, and to `frames` bytes of stack. Gives its result."""
         machine = self.machine
-        require(machine.depth % 8 == 0, "sp is a multiple of 8 for the work")
+        require(machine.depth % 8 == 0, _ALIGNED)
         if frames is not None:
             self._unwiped.add((machine.depth, frames.key()))
         machine.forget(_SCRATCH)
@@ -348,15 +349,17 @@ def prove_protected_verification(code: Code, profile: Profile) -> None:
 VERIFIER_CALLS = {"init": 3, "init_variant": 6, "update": 3, "final": 1, "final_prepared": 2}
 
 
-def prove_verifier_call(code: Code, profile: Profile, name: str) -> None:
-    path, results = _Path(code, profile, ()), []
-    machine, arguments = path.machine, [unknown() for _ in range(VERIFIER_CALLS[name])]
+def prove_verifier_call(code: Code, name: str) -> None:
+    machine, results = Machine(code, stack_bytes=8), []
+    arguments = [unknown() for _ in range(VERIFIER_CALLS[name])]
 
     def work() -> None:
         given = [machine[f"r{n}"] for n in range(4)]
         given += machine.stack.read_words(max(len(arguments) - 4, 0), machine.depth)
         require(_keys(given[: len(arguments)]) == _keys(arguments), "the work gets the arguments")
-        results.append(path.work())
+        require(machine.depth % 8 == 0, _ALIGNED)
+        machine.forget(_SCRATCH)
+        results.append(machine["r0"])
 
     machine.stand_ins[machine.address_of(f"em4_verify_{name}")] = work
     machine.call(f"ed25519m4_verify_{name}", *arguments)
