@@ -92,6 +92,7 @@ def test_any_executor_gives_the_same_result():
     assert np.array_equal(result.t, run(*campaign).t)
 
 
+@only_in_long_run
 def test_a_long_trace_is_judged_window_by_window(monkeypatch):
     campaign, done = ("x25519", paper(blinding=False), 130), []
     whole = run(*campaign)
@@ -102,6 +103,7 @@ def test_a_long_trace_is_judged_window_by_window(monkeypatch):
     assert (len(done), sum(done), pieces.traces) == (3 * 2, 130, 130)
 
 
+@only_in_long_run
 def test_exported_traces_give_the_same_t_and_carry_the_noise(tmp_path):
     result = run("keygen", PAPER, 8, 3, 2.0, export=tmp_path / "noisy")
     run("keygen", PAPER, 8, 3, export=tmp_path / "clean")
