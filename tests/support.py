@@ -19,7 +19,7 @@ def in_long_run(*cases):
 
 
 def only_in_long_run(test):
-    """The same for a whole test, which tries on another build or core what a short one does."""
+    """The same for a whole test, which tries a further build, core or option."""
     return test if in_long_run(test) else None
 
 

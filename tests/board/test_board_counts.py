@@ -8,7 +8,7 @@ import pytest
 from images import board, flashed
 from servers import MACHINES
 from simulated import CCR, CCSIDR, CLIDR, CPUID, DWT_CYCCNT, FLASH_ACR, IDCODE
-from support import code_blocks, in_long_run
+from support import code_blocks, in_long_run, only_in_long_run
 
 import ed25519m4
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -235,6 +235,7 @@ def test_check_adds_two_rows(qemu, command, brief, monkeypatch):
 # ---- The docs ----
 
 
+@only_in_long_run
 def test_the_commands_in_the_docs(qemu, command, brief):
     image = flashed("netduinoplus2", "x25519_public")
     server, (script,) = qemu(image=image), code_blocks("board.md", "sh")

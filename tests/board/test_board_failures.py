@@ -12,7 +12,7 @@ import pytest
 from images import board, flashed
 from servers import LOOPBACK, eventually, listener
 from simulated import FLASH, SHPR3
-from support import in_long_run
+from support import in_long_run, only_in_long_run
 
 from ed25519m4.backends.board import gdb
 from ed25519m4.errors import BoardError, EmulationError, MissingToolError, NoRoomError
@@ -158,6 +158,7 @@ def test_ram_that_cannot_be_used(simulated, command, kind, ram, message):
     assert server.is_running and all(address >= 0x2000_0000 for address, _ in server.writes)
 
 
+@only_in_long_run
 def test_too_little_ram_for_a_call(qemu, command):
     server = qemu("microbit")
     with board(server) as backend:

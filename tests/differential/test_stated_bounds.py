@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
+from support import only_in_long_run
 
 from ed25519m4.backends.machine import ARENA, Machine
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -61,6 +62,7 @@ def multiply_by_the_largest_scalars(source=None):
         machine.call("em4_base_multiply_protected", [product, ARENA, ARENA + 80, evidence, 0])
 
 
+@only_in_long_run
 def test_the_largest_blinded_scalar_fits_the_comb(planted):
     multiply_by_the_largest_scalars()
     source, _ = planted("src/curve/masks.c", "em4_words_sub(factor, factor, excess.w);", "")

@@ -64,8 +64,8 @@ PORTABLE = "-DED25519M4_PORTABLE"
     [
         ("gcc 2 m4", ""),
         ("gcc 2 m0plus", ""),
-        ("gcc 2 m0plus -ffixed-r9", "r9"),
         *in_long_run(
+            ("gcc 2 m0plus -ffixed-r9", "r9"),
             ("gcc s m4 -fPIC", ""),
             ("gcc 2 m0plus -fPIC -fstack-protector-all", ""),
             ("gcc 0 m0plus", ""),

@@ -71,9 +71,9 @@ class Starved(Campaign):
 @pytest.mark.parametrize(
     ("target", "part", "where"),
     [
-        ("keygen", ("entropy", 72, 81), "em4_point_comb_protected"),
         ("sign", ("entropy", 88, 128), "em4_response_in_shares"),
         *in_long_run(
+            ("keygen", ("entropy", 72, 81), "em4_point_comb_protected"),
             ("keygen", ("entropy", 0, 32), "em4_xor_shares_load"),
             ("keygen", ("entropy", 32, 72), "em4_clamp_into_shares"),
             ("keygen", ("entropy", 88, 128), "em4_add_secret"),

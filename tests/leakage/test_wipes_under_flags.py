@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from nacl.signing import SigningKey
-from support import in_long_run
+from support import in_long_run, only_in_long_run
 
 from ed25519m4.backends.machine import ARENA, ENTRY_SP, STACK, Machine
 from ed25519m4.backends.unicorn import UnicornBackend
@@ -43,6 +43,7 @@ def test_link_time_inlining_leaves_no_secret_below_a_users_frame(caller):
     assert len(stacks) == 1
 
 
+@only_in_long_run
 def test_a_canary_in_every_function_changes_no_result():
     backend = UnicornBackend(replace(SMALL, cpu="cortex-m3", flags=("-fstack-protector-all",)))
     key, public_key, seed = bytearray(192), bytearray(32), bytes(range(32))

@@ -34,8 +34,7 @@ WRITERS = {
     "table --comb 1,1,253 --format json -o": "comb",
     "table --public-key key --name k -o": "prepared key",
     "fpga verilog light -o": "core",
-    **dict(in_long_run(("bench --sweep 1,1,253 --plot", "plot"))),
-    f"{TVLA} --plot": "plot",
+    **dict.fromkeys(in_long_run("bench --sweep 1,1,253 --plot", f"{TVLA} --plot"), "plot"),
 }
 
 
